@@ -1,0 +1,58 @@
+# Builds the plugin, profgen-lite and the runtimes into $(BUILD).  Other targets live in mk/.
+
+VERSION := 0.1.0
+BUILD ?= build
+# The compiler that will load the plugin.  It also builds the runtimes, which run in its programs.
+GCC ?= gcc
+CFLAGS ?= -O2 -g
+CXXFLAGS ?= $(CFLAGS)
+PKG_CONFIG ?= pkg-config
+
+PLUGIN_INCLUDE := $(shell $(GCC) -print-file-name=plugin)/include
+LIBRARIES := glib-2.0 libzstd zlib libmd libxxhash libelf libdw json-c
+WARNINGS := -Wall -Wextra $(WERROR)
+COMMON_FLAGS := -I. -D_GNU_SOURCE -DCSSPGO_VERSION='"$(VERSION)"' $(CPPFLAGS) $(WARNINGS) \
+  $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --silence-errors --cflags $(LIBRARIES)))
+CORE_FLAGS := -std=c11 $(COMMON_FLAGS) -fPIC -fvisibility=hidden
+PLUGIN_FLAGS := -std=gnu++17 $(COMMON_FLAGS) -isystem $(PLUGIN_INCLUDE) -fPIC -fno-rtti -fno-exceptions
+CORE_LIBS := -Wl,--as-needed $(shell $(PKG_CONFIG) --silence-errors --libs $(LIBRARIES)) \
+  -lZydis -liberty -lm
+
+CORE_SOURCES := $(wildcard $(addprefix profile/,model/*.c format/*.c match/*.c optimize/*.c collect/*.c))
+TOOL_SOURCES := $(wildcard profile/profgen/*.c)
+PLUGIN_SOURCES := $(wildcard plugin/*.cc)
+objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
+
+.PHONY: all clean dependencies
+.DELETE_ON_ERROR:
+.SECONDARY:
+all: $(BUILD)/csspgo.so $(BUILD)/profgen-lite
+
+dependencies:
+	@CC='$(CC)' CXX='$(CXX)' GCC='$(GCC)' CPPFLAGS='$(CPPFLAGS)' scripts/packages --verify
+
+$(BUILD)/obj/%.o: %.c | dependencies
+	@mkdir -p $(@D)
+	$(CC) $(CORE_FLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+$(BUILD)/obj/%.o: %.cc | dependencies
+	@mkdir -p $(@D)
+	$(CXX) $(PLUGIN_FLAGS) $(CXXFLAGS) -MMD -MP -c $< -o $@
+
+$(BUILD)/obj/core.a: $(call objects,$(CORE_SOURCES))
+	$(RM) $@
+	$(AR) rcsDP $@ $^
+
+# cc1 exports its own libiberty and zlib, so the plugin shows only what GCC looks up.
+$(BUILD)/csspgo.so: $(call objects,$(PLUGIN_SOURCES)) $(BUILD)/obj/core.a plugin/exports.map
+	$(CXX) -shared $(CXXFLAGS) $(LDFLAGS) -Wl,--version-script=plugin/exports.map \
+	  $(filter-out %.map,$^) $(CORE_LIBS) -o $@
+
+$(BUILD)/profgen-lite: $(call objects,$(TOOL_SOURCES)) $(BUILD)/obj/core.a
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(CORE_LIBS) -o $@
+
+clean:
+	$(RM) -r $(BUILD)
+
+include $(sort $(wildcard mk/*.mk))
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

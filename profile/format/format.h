@@ -1,0 +1,40 @@
+/* Reading and writing profiles in any format. */
+#ifndef CSSPGO_FORMAT_FORMAT_H
+#define CSSPGO_FORMAT_FORMAT_H
+
+#include "profile/model/profile.h"
+#include "profile/model/summary.h"
+
+G_BEGIN_DECLS
+
+enum profile_format { FORMAT_NATIVE, FORMAT_TEXT, FORMAT_EXTBINARY };
+
+/* Read PATH, whose format is recognised by its content.  On failure return NULL; the message names
+   the file, the place and the cause. */
+struct profile *profile_read(const char *path, GStringChunk *names, GError **error);
+
+/* What a compile needs of a profile. */
+struct profile_extract {
+  struct profile *profile;
+  struct summary summary; /* Of the whole file. */
+  uint64_t file_hash;     /* Likewise. */
+};
+
+/* Read at least what concerns TODAY, the description of one unit, into its pool of names:
+   - the units that have its base name, or define one of its symbols or unshared functions, with all
+     their functions;
+   - the functions that have the name or the version-free name of one of its own.
+   Each function comes with all its contexts.  One whose parent is left out merges into the root. */
+bool profile_read_for_unit(const char *path, const struct profile *today,
+                           struct profile_extract *extract, GError **error);
+
+/* The file_hash of PATH, without parsing it. */
+bool profile_file_hash(const char *path, uint64_t *hash, GError **error);
+
+/* Write PROFILE to PATH, whole or not at all; "-" is standard output. */
+bool profile_write(const struct profile *profile, const char *path, enum profile_format format,
+                   GError **error);
+
+G_END_DECLS
+
+#endif

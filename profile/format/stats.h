@@ -1,0 +1,24 @@
+/* The section in which `persist-staleness` keeps a unit's figures. */
+#ifndef CSSPGO_FORMAT_STATS_H
+#define CSSPGO_FORMAT_STATS_H
+
+#include "profile/model/staleness.h"
+
+G_BEGIN_DECLS
+
+#define STATS_SECTION ".csspgo_stats"
+
+struct unit_stats {
+  const char *unit_name;
+  uint64_t unit_id;
+  uint64_t profile_hash; /* Of the file that the unit was built with. */
+  bool probe_based;
+  GArray *records; /* struct record_staleness */
+};
+
+/* One unit's part of the section; the linker concatenates them. */
+GBytes *stats_encode(const struct unit_stats *stats);
+
+G_END_DECLS
+
+#endif

@@ -1,0 +1,47 @@
+/* What the whole core shares: errors, saturating counts and loops over GLib's arrays. */
+#ifndef CSSPGO_MODEL_BASE_H
+#define CSSPGO_MODEL_BASE_H
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+G_BEGIN_DECLS
+
+#define NO_INDEX UINT32_MAX
+
+/* Visit each TYPE of a GArray, or each pointer to TYPE of a GPtrArray, through the pointer NAME.
+   The array must not grow during FOR_EACH_ELEMENT. */
+#define FOR_EACH_ELEMENT(type, name, array)                                                        \
+  for (type *name = (type *)(void *)(array)->data;                                                 \
+       name && name < (type *)(void *)(array)->data + (array)->len; name++)
+#define FOR_EACH_POINTER(type, name, array)                                                        \
+  for (type * name, **name##_at = (type **)(array)->pdata;                                         \
+       name##_at && name##_at < (type **)(array)->pdata + (array)->len && (name = *name##_at, 1);  \
+       name##_at++)
+
+/* -1, 0 or 1, for sorting. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* Set ERROR to one whole message for the user and return false. */
+bool fail(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+static inline uint64_t count_add(uint64_t a, uint64_t b) {
+  return a > UINT64_MAX - b ? UINT64_MAX : a + b;
+}
+
+static inline uint64_t count_subtract(uint64_t a, uint64_t b) {
+  return a > b ? a - b : 0;
+}
+
+static inline uint64_t count_multiply(uint64_t a, uint64_t b) {
+  uint64_t product;
+  return __builtin_mul_overflow(a, b, &product) ? UINT64_MAX : product;
+}
+
+/* COUNT * NUMERATOR / DENOMINATOR to the nearest, or 0 when DENOMINATOR is. */
+uint64_t count_scale(uint64_t count, uint64_t numerator, uint64_t denominator);
+
+G_END_DECLS
+
+#endif

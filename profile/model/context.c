@@ -1,0 +1,236 @@
+#include "profile/model/context.h"
+
+#include "profile/model/profile.h"
+
+#include <string.h>
+
+struct context *context_new(struct function *function) {
+  struct context *context = g_new0(struct context, 1);
+  context->function = function;
+  context->counts = g_array_new(false, false, sizeof(struct location_count));
+  context->targets = g_array_new(false, false, sizeof(struct call_target));
+  context->edges = g_array_new(false, false, sizeof(struct edge_count));
+  context->children = g_ptr_array_new();
+  return context;
+}
+
+void context_free(struct context *context) {
+  if (!context)
+    return;
+  FOR_EACH_POINTER (struct context, child, context->children)
+    context_free(child);
+  g_array_unref(context->counts);
+  g_array_unref(context->targets);
+  g_array_unref(context->edges);
+  g_ptr_array_unref(context->children);
+  g_free(context);
+}
+
+/* The index of the first element that is not less than KEY; bsearch cannot say where to insert. */
+static inline uint32_t lower_bound(const void *elements, uint32_t count, size_t size,
+                                   const void *key, GCompareFunc compare) {
+  const char *bytes = elements;
+  if (!count || compare(bytes + (count - 1) * size, key) < 0)
+    return count;
+  uint32_t low = 0, high = count - 1;
+  while (low < high) {
+    const uint32_t middle = low + (high - low) / 2;
+    if (compare(bytes + middle * size, key) < 0)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low;
+}
+
+/* One of a context's sorted arrays of counted things. */
+struct tally {
+  size_t size, count_offset;
+  GCompareFunc compare;
+};
+
+static int compare_counts(const void *a, const void *b) {
+  const struct location_count *x = a, *y = b;
+  return location_compare(x->location, y->location);
+}
+
+static int compare_targets(const void *a, const void *b) {
+  const struct call_target *x = a, *y = b;
+  const int order = location_compare(x->location, y->location);
+  return order || x->callee == y->callee ? order : g_strcmp0(x->callee, y->callee);
+}
+
+static int compare_edges(const void *a, const void *b) {
+  const struct edge_count *x = a, *y = b;
+  return COMPARE(x->edge, y->edge);
+}
+
+#define TALLY(type, compare) ((struct tally){sizeof(type), offsetof(type, count), compare})
+#define COUNTS TALLY(struct location_count, compare_counts)
+#define TARGETS TALLY(struct call_target, compare_targets)
+#define EDGES TALLY(struct edge_count, compare_edges)
+
+static inline uint64_t *count_of(char *elements, uint32_t index, struct tally tally) {
+  return (uint64_t *)(void *)(elements + index * tally.size + tally.count_offset);
+}
+
+static inline const void *tally_find(const GArray *array, const void *key, struct tally tally) {
+  const uint32_t at = lower_bound(array->data, array->len, tally.size, key, tally.compare);
+  const char *found = at < array->len ? array->data + at * tally.size : NULL;
+  return found && tally.compare(found, key) == 0 ? found : NULL;
+}
+
+static inline void tally_add(GArray *array, const void *key, uint64_t count, struct tally tally) {
+  const uint32_t at = lower_bound(array->data, array->len, tally.size, key, tally.compare);
+  if (at == array->len)
+    g_array_append_vals(array, key, 1);
+  else if (tally.compare(array->data + at * tally.size, key) != 0)
+    g_array_insert_vals(array, at, key, 1);
+  uint64_t *sum = count_of(array->data, at, tally);
+  *sum = count_add(*sum, count);
+}
+
+/* A merge in linear time: add what both have, then move the rest in from the back. */
+static inline void tally_add_all(GArray *into, const GArray *from, uint64_t weight,
+                                 struct tally tally) {
+  const size_t size = tally.size;
+  uint32_t missing = 0;
+  for (uint32_t i = 0, j = 0; j < from->len; j++) {
+    int order = 1;
+    while (i < into->len &&
+           (order = tally.compare(into->data + i * size, from->data + j * size)) < 0)
+      i++;
+    if (order == 0) {
+      uint64_t *sum = count_of(into->data, i++, tally);
+      *sum = count_add(*sum, count_multiply(*count_of(from->data, j, tally), weight));
+    } else {
+      missing++;
+    }
+  }
+  if (!missing)
+    return;
+  uint32_t i = into->len, j = from->len;
+  g_array_set_size(into, into->len + missing);
+  for (uint32_t end = into->len; end > i; end--) {
+    const char *theirs = from->data + (j - 1) * size;
+    const int order = i ? tally.compare(into->data + (i - 1) * size, theirs) : -1;
+    memcpy(into->data + (end - 1) * size, order < 0 ? theirs : into->data + --i * size, size);
+    if (order < 0)
+      *count_of(into->data, end - 1, tally) =
+          count_multiply(*count_of(into->data, end - 1, tally), weight);
+    j -= order <= 0;
+  }
+}
+
+/* KEY is a context; without a function it comes before all at its call site. */
+static int compare_child(const void *element, const void *key) {
+  const struct context *child = *(struct context *const *)element, *wanted = key;
+  const int order = location_compare(child->callsite, wanted->callsite);
+  if (order)
+    return order;
+  return wanted->function ? function_compare(child->function, wanted->function) : 1;
+}
+
+static uint32_t child_position(const struct context *parent, struct location callsite,
+                               struct function *callee) {
+  const struct context key = {.function = callee, .callsite = callsite};
+  return lower_bound(parent->children->pdata, parent->children->len, sizeof(void *), &key,
+                     compare_child);
+}
+
+struct context *context_child(struct context *parent, struct location callsite,
+                              struct function *callee) {
+  const uint32_t at = child_position(parent, callsite, callee);
+  struct context *child = at < parent->children->len ? parent->children->pdata[at] : NULL;
+  if (child && child->function == callee && location_compare(child->callsite, callsite) == 0)
+    return child;
+  child = context_new(callee);
+  child->parent = parent;
+  child->callsite = callsite;
+  g_ptr_array_insert(parent->children, (int)at, child);
+  return child;
+}
+
+uint32_t context_children_at(const struct context *parent, struct location callsite,
+                             uint32_t *first) {
+  uint32_t end = *first = child_position(parent, callsite, NULL);
+  for (; end < parent->children->len; end++) {
+    const struct context *child = parent->children->pdata[end];
+    if (location_compare(child->callsite, callsite) != 0)
+      break;
+  }
+  return end - *first;
+}
+
+void context_add_count(struct context *context, struct location location, uint64_t count) {
+  tally_add(context->counts, &(struct location_count){location, 0}, count, COUNTS);
+}
+
+void context_add_target(struct context *context, struct location location, const char *callee,
+                        uint64_t count) {
+  context_add_count(context, location, 0);
+  tally_add(context->targets, &(struct call_target){location, callee, 0}, count, TARGETS);
+}
+
+void context_add_edge(struct context *context, uint32_t edge, uint64_t count) {
+  tally_add(context->edges, &(struct edge_count){edge, 0}, count, EDGES);
+}
+
+const struct location_count *context_find_count(const struct context *context,
+                                                struct location location) {
+  return tally_find(context->counts, &(struct location_count){location, 0}, COUNTS);
+}
+
+uint64_t context_count(const struct context *context, struct location location) {
+  const struct location_count *found = context_find_count(context, location);
+  return found ? found->count : 0;
+}
+
+uint64_t context_edge_count(const struct context *context, uint32_t edge) {
+  const struct edge_count *found = tally_find(context->edges, &(struct edge_count){edge, 0}, EDGES);
+  return found ? found->count : 0;
+}
+
+const struct call_target *context_targets_at(const struct context *context,
+                                             struct location location, uint32_t *count) {
+  const struct call_target *targets = (const void *)context->targets->data;
+  const uint32_t first = lower_bound(targets, context->targets->len, sizeof *targets,
+                                     &(struct call_target){location, NULL, 0}, compare_targets);
+  uint32_t end = first;
+  while (end < context->targets->len && location_compare(targets[end].location, location) == 0)
+    end++;
+  *count = end - first;
+  return *count ? &targets[first] : NULL;
+}
+
+uint64_t context_branch_count(const struct context *context, uint32_t block, uint32_t edge) {
+  const struct shape *shape = context->function->shape;
+  if (shape_edge_is_critical(shape, block, edge))
+    return context_edge_count(context, edge);
+  const uint32_t target = shape->edges[edge].target;
+  const uint32_t end = shape->blocks[target].predecessor_count == 1 ? target : block;
+  return context_count(context, probe_location(shape_block_probe(shape, end)));
+}
+
+void context_add_record(struct context *into, const struct context *from, uint64_t weight) {
+  into->has_record |= from->has_record;
+  into->attributes |= from->attributes;
+  into->head = count_add(into->head, count_multiply(from->head, weight));
+  into->total = count_add(into->total, count_multiply(from->total, weight));
+  tally_add_all(into->counts, from->counts, weight, COUNTS);
+  tally_add_all(into->targets, from->targets, weight, TARGETS);
+  tally_add_all(into->edges, from->edges, weight, EDGES);
+}
+
+void context_sum_total(struct context *context) {
+  context->has_record = true;
+  context->total = 0;
+  FOR_EACH_ELEMENT (const struct location_count, line, context->counts)
+    context->total = count_add(context->total, line->count);
+}
+
+void context_walk(struct context *root, context_visitor *visit, void *data) {
+  visit(root, data);
+  FOR_EACH_POINTER (struct context, child, root->children)
+    context_walk(child, visit, data);
+}

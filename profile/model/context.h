@@ -1,0 +1,107 @@
+/* The counts of one function in one calling context, and the tree of its callees' contexts. */
+#ifndef CSSPGO_MODEL_CONTEXT_H
+#define CSSPGO_MODEL_CONTEXT_H
+
+#include "profile/model/base.h"
+
+G_BEGIN_DECLS
+
+struct function;
+
+/* No reader or collector builds a deeper tree, so walking one may recurse. */
+enum { MAX_CONTEXT_DEPTH = 2000 };
+
+/* A probe id, or a line offset with its discriminator. */
+struct location {
+  uint32_t offset, discriminator;
+};
+
+enum context_attribute {
+  CONTEXT_WAS_INLINED = 1,
+  CONTEXT_SHOULD_BE_INLINED = 2,
+  CONTEXT_DUPLICATED_INTO_BASE = 4,
+};
+
+struct location_count {
+  struct location location;
+  uint64_t count;
+};
+
+struct call_target {
+  struct location location;
+  const char *callee;
+  uint64_t count;
+};
+
+struct edge_count {
+  uint32_t edge; /* Indexes the shape's edges; only critical ones are kept. */
+  uint64_t count;
+};
+
+struct context {
+  struct function *function;
+  struct context *parent;   /* NULL at a root. */
+  struct location callsite; /* In the parent. */
+  bool has_record;          /* False for a frame that only leads to others. */
+  uint32_t attributes;
+  uint64_t head;   /* Times entered; with folded recursion, more than the parent's call count. */
+  uint64_t total;  /* Of its own counts; in a nested profile, of its children's too. */
+  GArray *counts;  /* struct location_count, by location. */
+  GArray *targets; /* struct call_target, by location and name.  Each location has a count. */
+  GArray *edges;   /* struct edge_count, by edge. */
+  GPtrArray *children; /* struct context, by call site and function_compare. */
+};
+
+static inline struct location probe_location(uint32_t probe) {
+  const struct location location = {probe, 0};
+  return location;
+}
+
+static inline int location_compare(struct location a, struct location b) {
+  return a.offset != b.offset ? COMPARE(a.offset, b.offset)
+                              : COMPARE(a.discriminator, b.discriminator);
+}
+
+/* A context outside any tree; function_root and context_child make the ones inside. */
+struct context *context_new(struct function *function);
+/* Free CONTEXT with its children.  Its parent or function must no longer point to it. */
+void context_free(struct context *context);
+
+/* The child for CALLEE at CALLSITE, made if need be. */
+struct context *context_child(struct context *parent, struct location callsite,
+                              struct function *callee);
+/* The children at CALLSITE: returns how many, and the first one's index. */
+uint32_t context_children_at(const struct context *parent, struct location callsite,
+                             uint32_t *first);
+
+/* These saturate, leave head and total alone, and are quickest in ascending order. */
+void context_add_count(struct context *context, struct location location, uint64_t count);
+void context_add_target(struct context *context, struct location location, const char *callee,
+                        uint64_t count);
+void context_add_edge(struct context *context, uint32_t edge, uint64_t count);
+
+/* NULL where LOCATION has no line, which differs from a count of 0. */
+const struct location_count *context_find_count(const struct context *context,
+                                                struct location location);
+uint64_t context_count(const struct context *context, struct location location);
+uint64_t context_edge_count(const struct context *context, uint32_t edge);
+/* The targets at LOCATION: returns the first, and how many there are. */
+const struct call_target *context_targets_at(const struct context *context,
+                                             struct location location, uint32_t *count);
+
+/* How often EDGE out of BLOCK ran, in a context that has a shape and a count wherever it ran. */
+uint64_t context_branch_count(const struct context *context, uint32_t block, uint32_t edge);
+
+/* Add WEIGHT times FROM's own record to INTO's; children are left alone. */
+void context_add_record(struct context *into, const struct context *from, uint64_t weight);
+
+/* Mark CONTEXT as having a record, with the sum of its own counts as total. */
+void context_sum_total(struct context *context);
+
+/* Call VISIT on ROOT and all below it, parents first. */
+typedef void context_visitor(struct context *context, void *data);
+void context_walk(struct context *root, context_visitor *visit, void *data);
+
+G_END_DECLS
+
+#endif

@@ -1,0 +1,225 @@
+#include "profile/model/profile.h"
+
+#include <string.h>
+#include <xxhash.h>
+
+static unsigned hash_unit(const void *unit) {
+  return (unsigned)((const struct unit *)unit)->id;
+}
+
+static gboolean equal_units(const void *a, const void *b) {
+  return ((const struct unit *)a)->id == ((const struct unit *)b)->id;
+}
+
+static void free_unit(void *data) {
+  struct unit *unit = data;
+  g_ptr_array_unref(unit->symbols);
+  g_hash_table_unref(unit->functions);
+  g_free(unit);
+}
+
+static unsigned hash_function(const void *data) {
+  const struct function *function = data;
+  const uint64_t key[] = {(uintptr_t)function->name, (uintptr_t)function->unit, function->checksum};
+  return (unsigned)XXH3_64bits(key, sizeof key);
+}
+
+static gboolean equal_functions(const void *a, const void *b) {
+  const struct function *x = a, *y = b;
+  return x->name == y->name && x->unit == y->unit && x->checksum == y->checksum;
+}
+
+static void free_function(void *data) {
+  struct function *function = data;
+  shape_free(function->shape);
+  context_free(function->root);
+  g_free(function);
+}
+
+struct profile *profile_new(GStringChunk *names) {
+  struct profile *profile = g_new0(struct profile, 1);
+  profile->names = names;
+  profile->units = g_hash_table_new_full(hash_unit, equal_units, free_unit, NULL);
+  profile->functions = g_hash_table_new_full(hash_function, equal_functions, free_function, NULL);
+  return profile;
+}
+
+struct profile *profile_new_like(const struct profile *model) {
+  struct profile *profile = profile_new(model->names);
+  profile->layout = model->layout;
+  profile->source = model->source;
+  profile->probe_based = model->probe_based;
+  profile->probe_order = model->probe_order;
+  return profile;
+}
+
+struct profile *profile_new_collected(GStringChunk *names, enum profile_source source) {
+  struct profile *profile = profile_new(names);
+  profile->layout = LAYOUT_CS;
+  profile->source = source;
+  profile->probe_based = true;
+  profile->probe_order = PROBE_ORDER_INTERLEAVED;
+  return profile;
+}
+
+void profile_free(struct profile *profile) {
+  if (!profile)
+    return;
+  g_hash_table_unref(profile->functions);
+  g_hash_table_unref(profile->units);
+  g_free(profile);
+}
+
+static int compare_name_pointers(const void *a, const void *b) {
+  return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static uint64_t hash_name(const char *name, uint64_t seed) {
+  return XXH3_64bits_withSeed(name, strlen(name), seed);
+}
+
+struct unit *profile_unit(struct profile *profile, const char *name, const char *const *symbols,
+                          uint32_t symbol_count) {
+  struct unit key = {.name = name, .id = hash_name(name, 0)};
+  for (uint32_t i = 0; i < symbol_count; i++)
+    key.id += hash_name(symbols[i], 1);
+  struct unit *unit = g_hash_table_lookup(profile->units, &key);
+  if (unit)
+    return unit;
+
+  unit = g_memdup2(&key, sizeof key);
+  unit->symbols = g_ptr_array_sized_new(symbol_count);
+  for (uint32_t i = 0; i < symbol_count; i++)
+    g_ptr_array_add(unit->symbols, (void *)symbols[i]);
+  g_ptr_array_sort(unit->symbols, compare_name_pointers);
+  unit->functions = g_hash_table_new(NULL, NULL);
+  g_hash_table_add(profile->units, unit);
+  return unit;
+}
+
+struct function *profile_function(struct profile *profile, const char *name, struct unit *unit,
+                                  uint64_t checksum) {
+  const struct function key = {.name = name, .unit = unit, .checksum = checksum};
+  struct function *function = g_hash_table_lookup(profile->functions, &key);
+  if (function)
+    return function;
+
+  function = g_memdup2(&key, sizeof key);
+  g_hash_table_add(profile->functions, function);
+  if (unit)
+    g_hash_table_add(unit->functions, function);
+  return function;
+}
+
+struct unit *profile_import_unit(struct profile *profile, const struct unit *unit) {
+  struct unit *known = g_hash_table_lookup(profile->units, unit);
+  return known ? known
+               : profile_unit(profile, unit->name, (const char *const *)unit->symbols->pdata,
+                              unit->symbols->len);
+}
+
+static struct function *counterpart(struct profile *profile, const struct function *function) {
+  struct unit *unit = function->unit ? profile_import_unit(profile, function->unit) : NULL;
+  struct function *ours = profile_function(profile, function->name, unit, function->checksum);
+  ours->is_static |= function->is_static;
+  if (function->shape && !ours->shape)
+    ours->shape = shape_copy(function->shape);
+  return ours;
+}
+
+struct function *profile_import_function(struct profile *profile, const struct function *function) {
+  struct function *ours = counterpart(profile, function);
+  /* Shapes of one checksum may differ in names and lines.  Keeping the least makes the result
+     independent of the order of a merge. */
+  if (function->shape && shape_compare(function->shape, ours->shape) < 0) {
+    shape_free(ours->shape);
+    ours->shape = shape_copy(function->shape);
+  }
+  return ours;
+}
+
+void profile_add_tree(struct profile *profile, struct context *into, const struct context *from,
+                      uint64_t weight) {
+  context_add_record(into, from, weight);
+  FOR_EACH_POINTER (const struct context, child, from->children) {
+    struct function *callee = counterpart(profile, child->function);
+    profile_add_tree(profile, context_child(into, child->callsite, callee), child, weight);
+  }
+}
+
+void profile_add(struct profile *profile, const struct profile *from, uint64_t weight) {
+  GHashTableIter functions, units;
+  void *member;
+  for (g_hash_table_iter_init(&functions, from->functions);
+       g_hash_table_iter_next(&functions, &member, NULL);) {
+    const struct function *function = member;
+    struct function *ours = profile_import_function(profile, function);
+    if (function->root)
+      profile_add_tree(profile, function_root(ours), function->root, weight);
+  }
+  for (g_hash_table_iter_init(&units, from->units);
+       g_hash_table_iter_next(&units, &member, NULL);) {
+    const struct unit *unit = member;
+    struct unit *ours = profile_import_unit(profile, unit);
+    for (g_hash_table_iter_init(&functions, unit->functions);
+         g_hash_table_iter_next(&functions, &member, NULL);)
+      g_hash_table_add(ours->functions, counterpart(profile, member));
+  }
+}
+
+static int unit_compare(const struct unit *a, const struct unit *b) {
+  if (!a || !b)
+    return COMPARE(a != NULL, b != NULL);
+  const int order = strcmp(a->name, b->name);
+  return order ? order : COMPARE(a->id, b->id);
+}
+
+int function_compare(const struct function *a, const struct function *b) {
+  if (a->name != b->name)
+    return strcmp(a->name, b->name);
+  const int order = a->unit == b->unit ? 0 : unit_compare(a->unit, b->unit);
+  return order ? order : COMPARE(a->checksum, b->checksum);
+}
+
+static int compare_unit_pointers(const void *a, const void *b) {
+  return unit_compare(*(struct unit *const *)a, *(struct unit *const *)b);
+}
+
+static int compare_function_pointers(const void *a, const void *b) {
+  return function_compare(*(struct function *const *)a, *(struct function *const *)b);
+}
+
+static GPtrArray *sorted_members(GHashTable *set, GCompareFunc compare) {
+  GPtrArray *members = g_ptr_array_sized_new(g_hash_table_size(set));
+  GHashTableIter iterator;
+  void *member;
+  for (g_hash_table_iter_init(&iterator, set); g_hash_table_iter_next(&iterator, &member, NULL);)
+    g_ptr_array_add(members, member);
+  g_ptr_array_sort(members, compare);
+  return members;
+}
+
+GPtrArray *sorted_units(GHashTable *units) {
+  return sorted_members(units, compare_unit_pointers);
+}
+
+GPtrArray *sorted_functions(GHashTable *functions) {
+  return sorted_members(functions, compare_function_pointers);
+}
+
+uint64_t function_id(const struct function *function) {
+  return hash_name(function->name, function->checksum + (function->unit ? function->unit->id : 0));
+}
+
+struct context *function_root(struct function *function) {
+  if (!function->root)
+    function->root = context_new(function);
+  return function->root;
+}
+
+void profile_walk(const struct profile *profile, context_visitor *visit, void *data) {
+  g_autoptr(GPtrArray) functions = sorted_functions(profile->functions);
+  FOR_EACH_POINTER (struct function, function, functions)
+    if (function->root)
+      context_walk(function->root, visit, data);
+}

@@ -1,0 +1,109 @@
+/* A profile: the units and functions of a build, and a tree of contexts under each function that
+   is the outermost frame of some.  Without contexts it describes a build. */
+#ifndef CSSPGO_MODEL_PROFILE_H
+#define CSSPGO_MODEL_PROFILE_H
+
+#include "profile/model/context.h"
+#include "profile/model/shape.h"
+
+G_BEGIN_DECLS
+
+/* A translation unit, known by its base name and what it defines, never by its path. */
+struct unit {
+  const char *name;
+  GPtrArray *symbols;    /* Its external definitions that no other unit may repeat, sorted. */
+  uint64_t id;           /* A hash of the two. */
+  GHashTable *functions; /* The set of struct function that it defines, shared ones included. */
+};
+
+/* One version of a function.  Name, unit and checksum together identify it. */
+struct function {
+  const char *name;  /* The linkage name. */
+  struct unit *unit; /* NULL if many units may define it (COMDAT), or in a profile from LLVM. */
+  uint64_t checksum; /* 0 in a line-based profile. */
+  bool is_static;
+  struct shape *shape;  /* Owned.  NULL in a profile from LLVM. */
+  struct context *root; /* Owned.  NULL unless it is the outermost frame of a context. */
+};
+
+enum profile_layout {
+  LAYOUT_FLAT,
+  LAYOUT_NESTED, /* Children are inlinees. */
+  LAYOUT_CS,     /* Children are calling contexts. */
+};
+
+/* Where the counts came from, which says what a missing line means. */
+enum profile_source {
+  SOURCE_FOREIGN,  /* Another tool.  There are no shapes. */
+  SOURCE_SAMPLES,  /* A missing probe or edge is unknown, and 0 is only "not seen". */
+  SOURCE_COUNTERS, /* A missing probe or edge never ran. */
+};
+
+enum probe_order {
+  PROBE_ORDER_UNKNOWN,
+  PROBE_ORDER_BLOCKS_FIRST, /* All blocks, then all calls: LLVM before 19. */
+  PROBE_ORDER_INTERLEAVED,  /* Each block, then its calls. */
+};
+
+struct profile {
+  /* Not owned.  Every name in a profile is interned here, so equal names are equal pointers;
+     profiles that are used together share one pool. */
+  GStringChunk *names;
+  enum profile_layout layout;
+  enum profile_source source;
+  bool probe_based;
+  enum probe_order probe_order; /* As the file states it, never a guess. */
+  GHashTable *units;            /* A set of struct unit. */
+  GHashTable *functions;        /* A set of struct function. */
+};
+
+struct profile *profile_new(GStringChunk *names);
+/* An empty profile of MODEL's kind, sharing its names. */
+struct profile *profile_new_like(const struct profile *model);
+/* An empty profile of the kind that our collectors make. */
+struct profile *profile_new_collected(GStringChunk *names, enum profile_source source);
+void profile_free(struct profile *profile);
+
+typedef struct profile profile_t;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(profile_t, profile_free)
+
+static inline const char *profile_intern(const struct profile *profile, const char *name) {
+  return g_string_chunk_insert_const(profile->names, name);
+}
+
+/* Find or add a unit or a function.  NAME and SYMBOLS, in any order, are already interned. */
+struct unit *profile_unit(struct profile *profile, const char *name, const char *const *symbols,
+                          uint32_t symbol_count);
+struct function *profile_function(struct profile *profile, const char *name, struct unit *unit,
+                                  uint64_t checksum);
+
+/* Find or add the counterpart of another profile's unit or function, without its functions or
+   contexts. */
+struct unit *profile_import_unit(struct profile *profile, const struct unit *unit);
+struct function *profile_import_function(struct profile *profile, const struct function *function);
+
+/* Add WEIGHT times the tree FROM, of any profile, to INTO, a context of PROFILE. */
+void profile_add_tree(struct profile *profile, struct context *into, const struct context *from,
+                      uint64_t weight);
+/* Add FROM's units, functions and WEIGHT times its contexts.  The caller checks that the two are
+   of one kind. */
+void profile_add(struct profile *profile, const struct profile *from, uint64_t weight);
+
+/* The members of a set in their canonical order, which is the same for the same content.  The
+   caller frees the array. */
+GPtrArray *sorted_units(GHashTable *units);
+GPtrArray *sorted_functions(GHashTable *functions);
+int function_compare(const struct function *a, const struct function *b);
+
+/* A hash of the function's identity that is the same in every run and release. */
+uint64_t function_id(const struct function *function);
+
+/* FUNCTION's root context, made if need be. */
+struct context *function_root(struct function *function);
+
+/* Call VISIT on every context, in canonical order, parents first. */
+void profile_walk(const struct profile *profile, context_visitor *visit, void *data);
+
+G_END_DECLS
+
+#endif
