@@ -1,0 +1,38 @@
+/* Putting our work into GCC's pipeline.  All of it is timed as "csspgo" in -ftime-report. */
+#ifndef CSSPGO_PLUGIN_PASSES_H
+#define CSSPGO_PLUGIN_PASSES_H
+
+#include "plugin/gcc.h"
+
+namespace csspgo {
+
+/* The first instance of one of GCC's passes, and which side of it. */
+struct pass_place {
+  pass_positioning_ops side;
+  const char *pass;
+};
+
+/* Work on the whole unit, or on one function (GIMPLE_PASS or RTL_PASS) returning TODO flags.
+   Neither runs once an error was reported.  NAME is that of the dump. */
+void add_unit_pass(const char *name, pass_place place, std::function<void()> work);
+void add_function_pass(opt_pass_type type, const char *name, pass_place place,
+                       std::function<unsigned(function *)> work);
+
+/* Keep GCC from running any instance of the pass NAME. */
+void disable_pass(const char *name);
+
+/* Call WORK with GCC's data at each EVENT. */
+void on_event(plugin_event event, std::function<void(void *)> work);
+
+/* Makes a function the current one for a scope. */
+class function_scope {
+public:
+  explicit function_scope(tree decl) { push_cfun(DECL_STRUCT_FUNCTION(decl)); }
+  ~function_scope() { pop_cfun(); }
+  function_scope(const function_scope &) = delete;
+  function_scope &operator=(const function_scope &) = delete;
+};
+
+} // namespace csspgo
+
+#endif

@@ -1,0 +1,25 @@
+/* The entry point: checks the compiler and the options, and sets up each mode that was asked for.
+ */
+#include "plugin/options.h"
+
+#include "plugin-version.h"
+
+int plugin_is_GPL_compatible;
+
+int plugin_init(plugin_name_args *plugin, plugin_gcc_version *version) {
+  using namespace csspgo;
+  /* A failure returned from here would add a second, vaguer error to ours. */
+  if (!plugin_default_version_check(version, &gcc_version)) {
+    error("%qs was built for another GCC (%s); rebuild it with %<make GCC=THIS-COMPILER%>",
+          plugin->full_name, gcc_version.basever);
+    return 0;
+  }
+  static plugin_info info = {CSSPGO_VERSION, "Profile-guided optimisation that survives source "
+                                             "changes; see csspgo(7)"};
+  register_callback(plugin->base_name, PLUGIN_INFO, nullptr, &info);
+
+  static options chosen;
+  if (!parse_options(*plugin, chosen))
+    return 0;
+  return 0;
+}
