@@ -7,7 +7,7 @@ namespace csspgo {
 namespace {
 
 /* Whether other units may hold the same definition. */
-bool is_shared(const symtab_node *node) {
+bool is_shared(symtab_node *node) {
   return DECL_COMDAT(node->decl) || DECL_EXTERNAL(node->decl) || node->get_comdat_group();
 }
 
