@@ -41,6 +41,7 @@ struct profile *profile_new(GStringChunk *names) {
   profile->names = names;
   profile->units = g_hash_table_new_full(hash_unit, equal_units, free_unit, NULL);
   profile->functions = g_hash_table_new_full(hash_function, equal_functions, free_function, NULL);
+  profile->symbol_list = g_hash_table_new(NULL, NULL);
   return profile;
 }
 
@@ -50,6 +51,7 @@ struct profile *profile_new_like(const struct profile *model) {
   profile->source = model->source;
   profile->probe_based = model->probe_based;
   profile->probe_order = model->probe_order;
+  profile->flags = model->flags;
   return profile;
 }
 
@@ -67,6 +69,7 @@ void profile_free(struct profile *profile) {
     return;
   g_hash_table_unref(profile->functions);
   g_hash_table_unref(profile->units);
+  g_hash_table_unref(profile->symbol_list);
   g_free(profile);
 }
 
@@ -118,7 +121,7 @@ struct unit *profile_import_unit(struct profile *profile, const struct unit *uni
                               unit->symbols->len);
 }
 
-static struct function *counterpart(struct profile *profile, const struct function *function) {
+struct function *profile_counterpart(struct profile *profile, const struct function *function) {
   struct unit *unit = function->unit ? profile_import_unit(profile, function->unit) : NULL;
   struct function *ours = profile_function(profile, function->name, unit, function->checksum);
   ours->is_static |= function->is_static;
@@ -128,7 +131,7 @@ static struct function *counterpart(struct profile *profile, const struct functi
 }
 
 struct function *profile_import_function(struct profile *profile, const struct function *function) {
-  struct function *ours = counterpart(profile, function);
+  struct function *ours = profile_counterpart(profile, function);
   /* Shapes of one checksum may differ in names and lines.  Keeping the least makes the result
      independent of the order of a merge. */
   if (function->shape && shape_compare(function->shape, ours->shape) < 0) {
@@ -142,28 +145,41 @@ void profile_add_tree(struct profile *profile, struct context *into, const struc
                       uint64_t weight) {
   context_add_record(into, from, weight);
   FOR_EACH_POINTER (const struct context, child, from->children) {
-    struct function *callee = counterpart(profile, child->function);
+    struct function *callee = profile_counterpart(profile, child->function);
     profile_add_tree(profile, context_child(into, child->callsite, callee), child, weight);
   }
 }
 
-void profile_add(struct profile *profile, const struct profile *from, uint64_t weight) {
-  GHashTableIter functions, units;
+void profile_add_description(struct profile *profile, const struct profile *from) {
+  GHashTableIter functions, units, symbols;
   void *member;
   for (g_hash_table_iter_init(&functions, from->functions);
-       g_hash_table_iter_next(&functions, &member, NULL);) {
-    const struct function *function = member;
-    struct function *ours = profile_import_function(profile, function);
-    if (function->root)
-      profile_add_tree(profile, function_root(ours), function->root, weight);
-  }
+       g_hash_table_iter_next(&functions, &member, NULL);)
+    profile_import_function(profile, member);
   for (g_hash_table_iter_init(&units, from->units);
        g_hash_table_iter_next(&units, &member, NULL);) {
     const struct unit *unit = member;
     struct unit *ours = profile_import_unit(profile, unit);
     for (g_hash_table_iter_init(&functions, unit->functions);
          g_hash_table_iter_next(&functions, &member, NULL);)
-      g_hash_table_add(ours->functions, counterpart(profile, member));
+      g_hash_table_add(ours->functions, profile_counterpart(profile, member));
+  }
+  for (g_hash_table_iter_init(&symbols, from->symbol_list);
+       g_hash_table_iter_next(&symbols, &member, NULL);)
+    g_hash_table_add(profile->symbol_list, member);
+  profile->flags |= from->flags;
+}
+
+void profile_add(struct profile *profile, const struct profile *from, uint64_t weight) {
+  profile_add_description(profile, from);
+  GHashTableIter functions;
+  void *member;
+  for (g_hash_table_iter_init(&functions, from->functions);
+       g_hash_table_iter_next(&functions, &member, NULL);) {
+    const struct function *function = member;
+    if (function->root)
+      profile_add_tree(profile, function_root(profile_counterpart(profile, function)),
+                       function->root, weight);
   }
 }
 
@@ -205,6 +221,10 @@ GPtrArray *sorted_units(GHashTable *units) {
 
 GPtrArray *sorted_functions(GHashTable *functions) {
   return sorted_members(functions, compare_function_pointers);
+}
+
+GPtrArray *sorted_names(GHashTable *names) {
+  return sorted_members(names, compare_name_pointers);
 }
 
 uint64_t function_id(const struct function *function) {

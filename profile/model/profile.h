@@ -45,6 +45,12 @@ enum probe_order {
   PROBE_ORDER_INTERLEAVED,  /* Each block, then its calls. */
 };
 
+enum profile_flag {
+  PROFILE_PARTIAL = 1,        /* LLVM's: a function without a record may have run all the same. */
+  PROFILE_FLOW_SENSITIVE = 2, /* LLVM's: of its discriminators. */
+  PROFILE_KEEPS_CALLS = 4,    /* Foreign, but nested by us: inlinees have heads and calls. */
+};
+
 struct profile {
   /* Not owned.  Every name in a profile is interned here, so equal names are equal pointers;
      profiles that are used together share one pool. */
@@ -55,6 +61,8 @@ struct profile {
   enum probe_order probe_order; /* As the file states it, never a guess. */
   GHashTable *units;            /* A set of struct unit. */
   GHashTable *functions;        /* A set of struct function. */
+  uint32_t flags;               /* enum profile_flag */
+  GHashTable *symbol_list;      /* LLVM's set of the names in the profiled binary; often empty. */
 };
 
 struct profile *profile_new(GStringChunk *names);
@@ -81,6 +89,11 @@ struct function *profile_function(struct profile *profile, const char *name, str
    contexts. */
 struct unit *profile_import_unit(struct profile *profile, const struct unit *unit);
 struct function *profile_import_function(struct profile *profile, const struct function *function);
+/* The same, but quicker: it keeps the shape that it finds. */
+struct function *profile_counterpart(struct profile *profile, const struct function *function);
+
+/* Add all of FROM but its contexts. */
+void profile_add_description(struct profile *profile, const struct profile *from);
 
 /* Add WEIGHT times the tree FROM, of any profile, to INTO, a context of PROFILE. */
 void profile_add_tree(struct profile *profile, struct context *into, const struct context *from,
@@ -93,6 +106,7 @@ void profile_add(struct profile *profile, const struct profile *from, uint64_t w
    caller frees the array. */
 GPtrArray *sorted_units(GHashTable *units);
 GPtrArray *sorted_functions(GHashTable *functions);
+GPtrArray *sorted_names(GHashTable *names);
 int function_compare(const struct function *a, const struct function *b);
 
 /* A hash of the function's identity that is the same in every run and release. */
