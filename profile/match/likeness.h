@@ -1,0 +1,15 @@
+/* How alike two pieces of code are, whatever their order: a bag of their blocks' hashes. */
+#ifndef CSSPGO_MATCH_LIKENESS_H
+#define CSSPGO_MATCH_LIKENESS_H
+
+#include "profile/model/shape.h"
+
+/* The features of COUNT shapes, as a sorted array of uint32_t. */
+GArray *features_of(const struct shape *const *shapes, uint32_t count);
+
+/* The share of their features that A and B have in common, from 0 to 1. */
+double features_likeness(const GArray *a, const GArray *b);
+
+double shape_likeness(const struct shape *a, const struct shape *b);
+
+#endif

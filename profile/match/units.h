@@ -1,0 +1,13 @@
+/* Recognising today's translation unit among a profile's. */
+#ifndef CSSPGO_MATCH_UNITS_H
+#define CSSPGO_MATCH_UNITS_H
+
+#include "profile/model/profile.h"
+
+/* The units of PROFILE that are earlier versions of UNIT, in canonical order. */
+GPtrArray *recognise_units(const struct profile *profile, const struct unit *unit);
+
+/* How many external symbols both define, not counting `main`, which every program has. */
+uint32_t units_common_symbols(const struct unit *a, const struct unit *b);
+
+#endif
