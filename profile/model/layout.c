@@ -8,10 +8,20 @@ struct conversion {
 
 typedef void root_converter(const struct conversion *conversion, const struct context *root);
 
+/* A foreign profile knows a function only through its contexts. */
+static void describe(struct profile *profile, const struct profile *from) {
+  if (from->source != SOURCE_FOREIGN) {
+    profile_add_description(profile, from);
+    return;
+  }
+  g_hash_table_unref(profile->symbol_list);
+  profile->symbol_list = g_hash_table_ref(from->symbol_list);
+}
+
 static struct profile *convert(const struct profile *from, enum profile_layout layout,
                                bool merged_base, root_converter *convert_root) {
   const struct conversion conversion = {from, profile_new_like(from), merged_base};
-  profile_add_description(conversion.to, from);
+  describe(conversion.to, from);
   conversion.to->layout = layout;
   conversion.to->flags &= ~PROFILE_KEEPS_CALLS;
   g_autoptr(GPtrArray) functions = sorted_functions(from->functions);

@@ -1,5 +1,5 @@
-/* Turning one layout of contexts into another.  Each result is a new profile with all the units and
-   functions of the old one, and shares its names. */
+/* Turning one layout of contexts into another.  Each result is a new profile that describes the
+   same build as the old one, and shares its names. */
 #ifndef CSSPGO_MODEL_LAYOUT_H
 #define CSSPGO_MODEL_LAYOUT_H
 

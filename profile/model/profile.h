@@ -49,6 +49,7 @@ enum profile_flag {
   PROFILE_PARTIAL = 1,        /* LLVM's: a function without a record may have run all the same. */
   PROFILE_FLOW_SENSITIVE = 2, /* LLVM's: of its discriminators. */
   PROFILE_KEEPS_CALLS = 4,    /* Foreign, but nested by us: inlinees have heads and calls. */
+  PROFILE_HASHED_UNIQ_NAMES = 8, /* Some of its GUIDs are of names with ".__uniq.N". */
 };
 
 struct profile {

@@ -1,0 +1,46 @@
+#include "profile/format/lines.h"
+
+struct lines lines_over(const void *data, size_t size) {
+  struct lines lines = {.rest = cursor_over(data, size)};
+  scan_literal(&lines.rest, "\xEF\xBB\xBF");
+  return lines;
+}
+
+bool lines_next(struct lines *lines) {
+  struct cursor *rest = &lines->rest;
+  while (cursor_ok(&lines->line) && cursor_remaining(rest)) {
+    const uint8_t *start = rest->at, *end = memchr(start, '\n', cursor_remaining(rest));
+    rest->at = end ? end + 1 : rest->end;
+    end = rest->at;
+    while (end > start && g_ascii_isspace(end[-1]))
+      end--;
+    lines->number++;
+    lines->line = (struct cursor){.start = start, .at = start, .end = end};
+    if (end > start)
+      return true;
+  }
+  return false;
+}
+
+bool lines_check(const struct lines *lines, const char *origin, GError **error) {
+  const struct cursor *line = &lines->line;
+  return cursor_ok(line) || fail(error, "%s:%zu:%zu: %s", origin, lines->number,
+                                 line->problem_offset + 1, line->problem);
+}
+
+uint64_t scan_number(struct cursor *in, uint64_t limit, const char *missing) {
+  if (!scan_sees_digit(in))
+    return cursor_fail(in, missing);
+  uint64_t number = 0;
+  const uint8_t *at = in->at;
+  for (; at < in->end && g_ascii_isdigit(*at); at++)
+    if (__builtin_mul_overflow(number, 10, &number) ||
+        __builtin_add_overflow(number, *at - '0', &number) || number > limit)
+      return cursor_fail(in, "this number is too large");
+  in->at = at;
+  return number;
+}
+
+bool scan_end(struct cursor *in, const char *problem) {
+  return cursor_remaining(in) ? cursor_fail(in, problem) : cursor_ok(in);
+}
