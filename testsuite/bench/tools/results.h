@@ -1,0 +1,33 @@
+/* One case's measurements, from a file with these lines:
+     case NAME DESCRIPTION
+     variant NAME                       in the order of the report's rows
+     MEASURE VARIANT VALUE [LAYOUT]     once, or once a round */
+#ifndef CSSPGO_BENCH_RESULTS_H
+#define CSSPGO_BENCH_RESULTS_H
+
+#include "testsuite/bench/tools/statistics.h"
+
+#include <glib.h>
+
+struct results {
+  char *name;
+  char *about;
+  GPtrArray *variants; /* char * */
+  GHashTable *series;  /* "MEASURE VARIANT" to a GArray of struct sample */
+};
+
+struct results *results_read(const char *path, GError **error);
+void results_free(struct results *results);
+
+/* These give NAN for what was not measured. */
+double results_value(const struct results *results, const char *measure, const char *variant);
+struct estimate results_ratio(const struct results *results, const char *measure,
+                              const char *variant, const char *baseline);
+
+/* The -O2 build by the compiler that built VARIANT. */
+const char *baseline_of(const char *variant);
+
+/* Print VALUE by FORMAT, then a margin if it has one; nothing for NAN. */
+void print_estimate(const char *format, double value, double margin);
+
+#endif
