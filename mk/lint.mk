@@ -2,7 +2,9 @@
 
 LINT_FILES := $(shell find plugin profile runtime testsuite -name '*.[ch]' -o -name '*.cc')
 SCRIPTS = $(shell grep -rlE '^(.!.*(sh|bats)|. shellcheck shell=.*)$$' .ci scripts testsuite)
-TIDY_STAMPS := $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c %.cc,$(LINT_FILES)))
+# The benchmark's drivers include headers that only `make bench` downloads.
+TIDY_STAMPS := $(patsubst %,$(BUILD)/tidy/%.ok, \
+  $(filter-out testsuite/bench/cases/%,$(filter %.c %.cc,$(LINT_FILES))))
 
 .PHONY: lint format
 lint: $(TIDY_STAMPS)
