@@ -5,14 +5,15 @@
 
 #include "profile/format/llvm_builder.h"
 #include "profile/format/llvm_spelling.h"
+#include "profile/model/probe_order.h"
 
 G_BEGIN_DECLS
 
 enum { NOTES_VERSION = 1 };
 
 /* The words of the notes, each list ending in NULL. */
-extern const char *const note_sources[],
-    *const note_layouts[], *const note_probe_orders[], *const note_flags[], *const note_branches[];
+extern const char *const note_sources[], *const note_layouts[], *const note_flags[],
+                                                                    *const note_branches[];
 
 /* Whether the profile has more to say than any of LLVM's formats can. */
 bool notes_needed(const struct spelling *spelling);

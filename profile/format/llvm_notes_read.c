@@ -218,7 +218,7 @@ static void read_description_note(struct notes_reader *reader, struct cursor *in
     profile->layout = read_choice(in, note_layouts);
   } else if (accept(in, "probes")) {
     profile->probe_based = true;
-    profile->probe_order = read_choice(in, note_probe_orders);
+    profile->probe_order = read_choice(in, probe_order_names);
   } else if (accept(in, "flag")) {
     profile->flags |= 1U << read_choice(in, note_flags);
   } else {

@@ -4,7 +4,6 @@
 
 const char *const note_sources[] = {"foreign", "samples", "counters", NULL};
 const char *const note_layouts[] = {"flat", "nested", "cs", NULL};
-const char *const note_probe_orders[] = {"unknown", "blocks-first", "interleaved", NULL};
 const char *const note_flags[] = {"partial", "flow-sensitive", "keeps-calls", "hashed-uniq-names",
                                   NULL};
 const char *const note_branches[] = {"goto",    "true",     "false",     "case",
@@ -105,7 +104,7 @@ void notes_write_description(GString *out, const struct spelling *spelling) {
   g_string_append_printf(out, "#| csspgo-profile %d\n#| source %s\n#| layout %s\n", NOTES_VERSION,
                          note_sources[profile->source], note_layouts[profile->layout]);
   if (profile->probe_based)
-    g_string_append_printf(out, "#| probes %s\n", note_probe_orders[profile->probe_order]);
+    g_string_append_printf(out, "#| probes %s\n", probe_order_names[profile->probe_order]);
   for (uint32_t bit = 0; note_flags[bit]; bit++)
     if (profile->flags & 1U << bit)
       g_string_append_printf(out, "#| flag %s\n", note_flags[bit]);

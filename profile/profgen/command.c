@@ -1,7 +1,10 @@
 #include "profile/profgen/command.h"
 
+#include "profile/model/probe_order.h"
+
 #include <errno.h>
 #include <fts.h>
+#include <inttypes.h>
 #include <string.h>
 
 enum { OPTION_FORMAT = 0x1000 };
@@ -28,6 +31,23 @@ int parse_choice(const struct argp_state *state, const char *option, const char 
   g_autofree char *list = g_strjoinv(", ", (char **)choices);
   argp_error(state, "%s takes one of %s, not '%s'", option, list, value);
   return 0;
+}
+
+uint64_t parse_number(const struct argp_state *state, const char *option, const char *value,
+                      uint64_t min, uint64_t max) {
+  uint64_t number = 0;
+  if (!g_ascii_string_to_unsigned(value, 10, min, max, &number, NULL))
+    argp_error(state, "%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'", option,
+               min, max, value);
+  return number;
+}
+
+enum probe_order parse_probe_order(const struct argp_state *state, const char *value) {
+  const enum probe_order order = probe_order_named(value);
+  if (!order)
+    argp_error(state, "--probe-order takes blocks-first (or old) or interleaved (or new), not '%s'",
+               value);
+  return order;
 }
 
 static error_t parse_output_option(int key, char *value, struct argp_state *state) {

@@ -34,6 +34,11 @@ int write_output(const struct profile *profile, const struct output_options *out
 int parse_choice(const struct argp_state *state, const char *option, const char *value,
                  const char *const *choices);
 
+/* Likewise for a whole number from MIN to MAX, and for the value of --probe-order. */
+uint64_t parse_number(const struct argp_state *state, const char *option, const char *value,
+                      uint64_t min, uint64_t max);
+enum probe_order parse_probe_order(const struct argp_state *state, const char *value);
+
 /* Append to FILES, which frees its strings, PATH or, if that is a folder, the files below it in
    sorted order.  Hidden files are left out; a folder without any other is an error. */
 bool expand_input(const char *path, GPtrArray *files, GError **error);
