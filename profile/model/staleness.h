@@ -43,6 +43,22 @@ struct record_staleness {
   uint64_t figures[FIGURE_COUNT];
 };
 
+/* The figure's name in JSON. */
+const char *figure_key(enum figure figure);
+
+/* Add ROW's figures to SUM. */
+void staleness_add(uint64_t sum[FIGURE_COUNT], const struct record_staleness *row);
+
+/* Whether FIGURES show any difference between the code and the profile. */
+bool staleness_is_stale(const uint64_t figures[FIGURE_COUNT]);
+
+/* The share of samples that reached no block, from 0 to 100. */
+double staleness_lost_percent(const uint64_t figures[FIGURE_COUNT]);
+
+/* The report's sentences, to be freed with g_strfreev.  A line-based profile has no checksums to
+   tell of. */
+char **staleness_report(const uint64_t figures[FIGURE_COUNT], bool probe_based);
+
 G_END_DECLS
 
 #endif
