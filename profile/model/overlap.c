@@ -41,7 +41,8 @@ static bool same_code(const struct function *a, const struct function *b) {
 /* Either may be NULL. */
 static void compare_functions(struct comparison *comparison, const struct function *a,
                               const struct function *b) {
-  struct function_overlap row = {(a ? a : b)->name, a, b, a && b && !same_code(a, b), {0}};
+  struct function_overlap row = {
+      .name = (a ? a : b)->name, .in_a = a, .in_b = b, .changed = a && b && !same_code(a, b)};
   struct overlap_shares *shares = &row.shares, *sum = &comparison->overlap.shares;
   shares->a = function_weight(comparison, a) / comparison->a_total;
   shares->b = function_weight(comparison, b) / comparison->b_total;
