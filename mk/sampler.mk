@@ -1,0 +1,37 @@
+# libcsspgo-sampler.so, which is preloaded into programs for x86-64, and its tests and benchmark.
+
+ifneq ($(filter x86_64-%,$(shell $(GCC) -dumpmachine)),)
+
+# A compiler with a sysroot of its own has neither Zydis nor this system's libc.
+SAMPLER_CC = $(eval SAMPLER_CC := $(shell \
+  $(GCC) $(CPPFLAGS) -include Zydis/Zydis.h -include sys/platform/x86.h -E -x c /dev/null \
+  >/dev/null 2>&1 && echo '$(GCC)' || echo '$(CC)'))$(SAMPLER_CC)
+SAMPLER_OBJECTS := $(call objects,$(wildcard runtime/sampler/*.c))
+# The look-ahead keeps the program's values in the vector registers, and switches stacks.
+SAMPLER_FLAGS := -std=c11 -I. -D_GNU_SOURCE $(CPPFLAGS) $(WARNINGS) \
+  $(filter-out -fsanitize=%,$(CFLAGS)) -O2 -fPIC -fvisibility=hidden -mgeneral-regs-only \
+  -fno-tree-loop-distribute-patterns -fcf-protection=none -fno-lto
+# Binding a symbol lazily is not safe in a signal handler.
+LINK_SAMPLER = $(SAMPLER_CC) -shared $(filter-out -fsanitize=%,$(CFLAGS) $(LDFLAGS)) \
+  -Wl,-z,now,-z,nodelete,-z,defs $^ -lZydis -o $@
+STEP_CHECKER_OBJECT := $(call objects,testsuite/sampler/step_checker.c)
+
+all: $(BUILD)/libcsspgo-sampler.so
+test-programs: $(BUILD)/step-checker.so
+
+$(SAMPLER_OBJECTS) $(STEP_CHECKER_OBJECT): $(BUILD)/obj/%.o: %.c | dependencies
+	@mkdir -p $(@D)
+	$(SAMPLER_CC) $(SAMPLER_FLAGS) -MMD -MP -c $< -o $@
+
+$(BUILD)/libcsspgo-sampler.so: $(SAMPLER_OBJECTS)
+	$(LINK_SAMPLER)
+
+$(BUILD)/step-checker.so: $(STEP_CHECKER_OBJECT) \
+  $(filter-out %/preload.o %/handler.o %/thread.o,$(SAMPLER_OBJECTS))
+	$(LINK_SAMPLER)
+
+.PHONY: bench-sampler
+bench-sampler: all
+	CSSPGO_BUILD='$(abspath $(BUILD))' CSSPGO_GCC='$(GCC)' testsuite/bench/sampler
+
+endif
