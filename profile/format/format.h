@@ -13,6 +13,10 @@ enum profile_format { FORMAT_NATIVE, FORMAT_TEXT, FORMAT_EXTBINARY };
    the file, the place and the cause. */
 struct profile *profile_read(const char *path, GStringChunk *names, GError **error);
 
+/* The same for bytes in memory, which ORIGIN names in messages. */
+struct profile *profile_decode(const void *data, size_t size, const char *origin,
+                               GStringChunk *names, GError **error);
+
 /* What a compile needs of a profile. */
 struct profile_extract {
   struct profile *profile;

@@ -1,16 +1,27 @@
-/* The native format in memory.  Objects carry their unit's description in it too. */
+/* The native format, which docs/native-format.md specifies.  Objects carry their unit's description
+   in it too. */
 #ifndef CSSPGO_FORMAT_NATIVE_H
 #define CSSPGO_FORMAT_NATIVE_H
 
-#include "profile/model/profile.h"
+#include "profile/format/format.h"
 
 G_BEGIN_DECLS
 
+#define NATIVE_MAGIC "\211CSSPGO\n"
+enum { NATIVE_MAGIC_SIZE = sizeof NATIVE_MAGIC - 1 };
+
+/* Quickly, for a profile that will be read whole: no index, light compression. */
 GBytes *native_encode(const struct profile *profile);
+/* For a file that compiles will read. */
+GBytes *native_encode_indexed(const struct profile *profile);
 
 /* ORIGIN names the bytes in messages.  Returns NULL on failure. */
 struct profile *native_decode(const void *data, size_t size, const char *origin,
                               GStringChunk *names, GError **error);
+
+/* As profile_read_for_unit, from the first SIZE bytes of the file DESCRIPTOR. */
+bool native_extract(int descriptor, uint64_t size, const char *origin, const struct profile *today,
+                    struct profile_extract *extract, GError **error);
 
 G_END_DECLS
 

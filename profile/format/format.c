@@ -1,0 +1,94 @@
+#include "profile/format/format.h"
+
+#include "profile/format/extbinary.h"
+#include "profile/format/file.h"
+#include "profile/format/mistaken.h"
+#include "profile/format/native.h"
+#include "profile/format/text.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+/* A file cut short within its magic counts too. */
+static bool is_native(const void *data, size_t size) {
+  return memcmp(data, NATIVE_MAGIC, MIN(size, NATIVE_MAGIC_SIZE)) == 0;
+}
+
+struct profile *profile_decode(const void *data, size_t size, const char *origin,
+                               GStringChunk *names, GError **error) {
+  const char *mistaken = mistaken_kind(data, size);
+  if (!size)
+    fail(error, "%s: the file is empty", origin);
+  else if (mistaken)
+    fail(error, "%s: not a profile but %s", origin, mistaken);
+  else if (is_native(data, size))
+    return native_decode(data, size, origin, names, error);
+  else if (extbinary_recognize(data, size))
+    return extbinary_decode(data, size, origin, names, error);
+  else if (text_recognize(data, size))
+    return text_decode(data, size, origin, names, error);
+  else
+    fail(error, "%s: not a profile in the native, text or extbinary format", origin);
+  return NULL;
+}
+
+static struct profile *decode_bytes(GBytes *bytes, const char *origin, GStringChunk *names,
+                                    GError **error) {
+  return profile_decode(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), origin, names,
+                        error);
+}
+
+static uint64_t hash_bytes(GBytes *bytes) {
+  return XXH3_64bits(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+}
+
+struct profile *profile_read(const char *path, GStringChunk *names, GError **error) {
+  g_autoptr(GBytes) bytes = file_load(path, error);
+  return bytes ? decode_bytes(bytes, path, names, error) : NULL;
+}
+
+static bool extract_whole(const char *path, GStringChunk *names, struct profile_extract *extract,
+                          GError **error) {
+  g_autoptr(GBytes) bytes = file_load(path, error);
+  struct profile *profile = bytes ? decode_bytes(bytes, path, names, error) : NULL;
+  if (profile)
+    *extract = (struct profile_extract){
+        .profile = profile, .summary = profile_summary(profile), .file_hash = hash_bytes(bytes)};
+  return profile;
+}
+
+bool profile_read_for_unit(const char *path, const struct profile *today,
+                           struct profile_extract *extract, GError **error) {
+  const int descriptor =
+      g_file_test(path, G_FILE_TEST_IS_REGULAR) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+  if (descriptor < 0)
+    return extract_whole(path, today->names, extract, error);
+  char magic[NATIVE_MAGIC_SIZE];
+  struct stat status;
+  const bool has_index = read(descriptor, magic, sizeof magic) == sizeof magic &&
+                         is_native(magic, sizeof magic) && fstat(descriptor, &status) == 0;
+  const bool is_read = has_index
+                           ? native_extract(descriptor, status.st_size, path, today, extract, error)
+                           : extract_whole(path, today->names, extract, error);
+  close(descriptor);
+  return is_read;
+}
+
+bool profile_file_hash(const char *path, uint64_t *hash, GError **error) {
+  g_autoptr(GBytes) bytes = file_load(path, error);
+  if (bytes)
+    *hash = hash_bytes(bytes);
+  return bytes;
+}
+
+bool profile_write(const struct profile *profile, const char *path, enum profile_format format,
+                   GError **error) {
+  g_autoptr(GBytes) bytes = format == FORMAT_NATIVE ? native_encode_indexed(profile)
+                            : format == FORMAT_TEXT
+                                ? text_encode(profile)
+                                : extbinary_encode(profile, (struct extbinary_options){0});
+  return file_save(path, bytes, error);
+}

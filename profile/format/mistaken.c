@@ -1,0 +1,37 @@
+#include "profile/format/mistaken.h"
+
+#include <string.h>
+
+#define GENERATE "; make a profile of it with 'profgen-lite generate'"
+#define DECOMPRESS "; decompress it first"
+#define KIND(magic, description)                                                                   \
+  { magic, sizeof(magic) - 1, description }
+
+static const struct {
+  const char *magic;
+  size_t size;
+  const char *description;
+} kinds[] = {
+    KIND("adcg", "a .gcda or AutoFDO file of GCC's; make a profile with 'profgen-lite record'"),
+    KIND("oncg", "a .gcno file of GCC's; make a profile with 'profgen-lite record'"),
+    KIND("PERFILE2", "a perf.data file" GENERATE),
+    KIND("\177csspgoR", "a raw counter file" GENERATE),
+    KIND("\177ELF", "an ELF program or object"),
+    KIND("!<arch>\n", "an archive of objects"),
+    KIND("\201rforpl\377", "an LLVM .profraw file of instrumentation counts; only LLVM's sample "
+                           "profiles can be read"),
+    KIND("\377lprofi\201", "an LLVM .profdata file of instrumentation counts; only LLVM's sample "
+                           "profiles can be read"),
+    KIND("\037\213", "a gzip file" DECOMPRESS),
+    KIND("\050\265\057\375", "a zstd file" DECOMPRESS),
+    KIND("\3757zXZ", "an xz file" DECOMPRESS),
+    KIND("version https://git-lfs", "a Git LFS pointer; fetch the file with 'git lfs pull'"),
+    KIND("\211CSSPGO\r\n", "one whose line ends were converted; mark it binary in .gitattributes"),
+};
+
+const char *mistaken_kind(const void *data, size_t size) {
+  for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
+    if (size >= kinds[i].size && memcmp(data, kinds[i].magic, kinds[i].size) == 0)
+      return kinds[i].description;
+  return NULL;
+}

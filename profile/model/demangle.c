@@ -1,0 +1,79 @@
+#include "profile/model/demangle.h"
+
+#include <libiberty/demangle.h>
+#include <setjmp.h>
+#include <string.h>
+
+/* Back-references let a short name stand for an exponentially long one. */
+enum { MAX_DEMANGLED_SIZE = 1 << 16 };
+
+struct demangling {
+  GString *text;
+  jmp_buf too_long;
+};
+
+static void append_piece(const char *piece, size_t size, void *data) {
+  struct demangling *demangling = data;
+  if (demangling->text->len + size > MAX_DEMANGLED_SIZE)
+    longjmp(demangling->too_long, 1); /* This form of the demangler allocates nothing. */
+  g_string_append_len(demangling->text, piece, (gssize)size);
+}
+
+static bool demangle_into(struct demangling *demangling, const char *name) {
+  if (setjmp(demangling->too_long))
+    return false;
+  return cplus_demangle_v3_callback(name, DMGL_PARAMS | DMGL_ANSI, append_piece, demangling);
+}
+
+char *demangled_name(const char *name) {
+  if (!g_str_has_prefix(name, "_Z"))
+    return g_strdup(name);
+  struct demangling demangling = {.text = g_string_new(NULL)};
+  if (!demangle_into(&demangling, name))
+    g_string_assign(demangling.text, name);
+  return g_string_free(demangling.text, false);
+}
+
+static size_t identifier_length(const char *text) {
+  size_t length = 0;
+  while (g_ascii_isalnum(text[length]) || text[length] == '_')
+    length++;
+  return length;
+}
+
+static bool is_version(const char *identifier, size_t length) {
+  static const char *const stems[] = {"v", "V", "_v", "_V", "v_", "__", "__cxx", "__ndk", "lts_"};
+  for (size_t i = 0; i < G_N_ELEMENTS(stems); i++) {
+    const size_t stem = strlen(stems[i]);
+    if (strncmp(identifier, stems[i], stem) == 0 && g_ascii_isdigit(identifier[stem]) &&
+        stem + strspn(identifier + stem, "0123456789_") == length)
+      return true;
+  }
+  return strncmp(identifier, "json_abi", strlen("json_abi")) == 0;
+}
+
+/* How much of TEXT to leave out: "[abi:tag]", or "::version" before another "::". */
+static size_t versioned_length(const char *text) {
+  if (text[0] == '[' && strncmp(text, "[abi:", strlen("[abi:")) == 0) {
+    const char *end = strchr(text, ']');
+    return end ? end + 1 - text : 0;
+  }
+  if (text[0] != ':' || text[1] != ':')
+    return 0;
+  const size_t length = identifier_length(text + 2);
+  return strncmp(text + 2 + length, "::", 2) == 0 && is_version(text + 2, length) ? 2 + length : 0;
+}
+
+char *version_free_name(const char *name) {
+  g_autofree char *stem = g_strndup(name, *name ? 1 + strcspn(name + 1, ".") : 0);
+  char *text = demangled_name(stem), *end = text;
+  for (const char *at = text; *at;) {
+    const size_t versioned = versioned_length(at);
+    if (versioned)
+      at += versioned;
+    else
+      *end++ = *at++;
+  }
+  *end = '\0';
+  return text;
+}

@@ -1,0 +1,80 @@
+#include "profile/model/fold.h"
+
+#include "profile/model/summary.h"
+
+enum {
+  /* GCC calls hot the blocks that make up 99% of all counts.  A context that weighs less in all
+     than the least of the blocks that make up this much has no hot block or call. */
+  WARM_PER_MILLION = 999000,
+  /* Folding a tree moves its branches under a root, where with others they may be worth keeping:
+     a wrapper called from many cold places keeps its callee's context.  This bounds the retries. */
+  MAX_ROUNDS = 16,
+};
+
+struct folding {
+  uint64_t threshold;
+  GPtrArray *cold; /* The detached trees. */
+};
+
+/* Detach the topmost cold trees below CONTEXT, unless it is cold itself.  Returns its weight. */
+static uint64_t detach_cold(struct folding *folding, struct context *context) {
+  GPtrArray *children = context->children;
+  uint64_t weight = context->total;
+  unsigned kept = 0;
+  g_autoptr(GPtrArray) cold = children->len ? g_ptr_array_new() : NULL;
+  FOR_EACH_POINTER (struct context, child, children) {
+    const uint64_t child_weight = detach_cold(folding, child);
+    weight = count_add(weight, child_weight);
+    if (child_weight < folding->threshold)
+      g_ptr_array_add(cold, child);
+    else
+      children->pdata[kept++] = child;
+  }
+  if (cold && (weight >= folding->threshold || !context->parent)) {
+    g_ptr_array_set_size(children, (int)kept);
+    g_ptr_array_extend(folding->cold, cold, NULL, NULL);
+  }
+  return weight;
+}
+
+static void add_to_root(struct context *context, void *unused G_GNUC_UNUSED) {
+  context->attributes = 0;
+  context_add_record(function_root(context->function), context, 1);
+}
+
+static void move_to_root(struct profile *profile, struct context *tree, bool keep_branches) {
+  tree->attributes = 0; /* They speak of a call site. */
+  if (keep_branches)
+    profile_add_tree(profile, function_root(tree->function), tree, 1);
+  else
+    context_walk(tree, add_to_root, NULL);
+  context_free(tree);
+}
+
+static void drop_empty_root(struct function *function) {
+  if (function->root && !function->root->has_record && !function->root->children->len)
+    context_free(g_steal_pointer(&function->root));
+}
+
+void profile_fold_contexts_below(struct profile *profile, uint64_t threshold) {
+  if (profile->layout != LAYOUT_CS)
+    return;
+  g_autoptr(GPtrArray) functions = sorted_functions(profile->functions);
+  for (int round = 1; round <= MAX_ROUNDS; round++) {
+    g_autoptr(GPtrArray) cold = g_ptr_array_new();
+    FOR_EACH_POINTER (struct function, function, functions)
+      if (function->root)
+        detach_cold(&(struct folding){threshold, cold}, function->root);
+    if (!cold->len)
+      break;
+    FOR_EACH_POINTER (struct context, tree, cold)
+      move_to_root(profile, tree, round < MAX_ROUNDS);
+  }
+  FOR_EACH_POINTER (struct function, function, functions)
+    drop_empty_root(function);
+}
+
+void profile_fold_cold_contexts(struct profile *profile) {
+  const struct summary summary = profile_summary(profile);
+  profile_fold_contexts_below(profile, summary_min_count(&summary, WARM_PER_MILLION));
+}
