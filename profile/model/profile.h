@@ -45,7 +45,7 @@ enum probe_order {
   PROBE_ORDER_INTERLEAVED,  /* Each block, then its calls. */
 };
 
-enum profile_flag {
+enum llvm_flag {
   PROFILE_PARTIAL = 1,        /* LLVM's: a function without a record may have run all the same. */
   PROFILE_FLOW_SENSITIVE = 2, /* LLVM's: of its discriminators. */
   PROFILE_KEEPS_CALLS = 4,    /* Foreign, but nested by us: inlinees have heads and calls. */
@@ -62,7 +62,7 @@ struct profile {
   enum probe_order probe_order; /* As the file states it, never a guess. */
   GHashTable *units;            /* A set of struct unit. */
   GHashTable *functions;        /* A set of struct function. */
-  uint32_t flags;               /* enum profile_flag */
+  uint32_t flags;               /* enum llvm_flag */
   GHashTable *symbol_list;      /* LLVM's set of the names in the profiled binary; often empty. */
 };
 
