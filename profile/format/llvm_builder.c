@@ -163,6 +163,17 @@ static void resolve_context(struct context *context, void *resolution) {
   context->function = resolve_label(resolution, label_of(context));
 }
 
+/* The last checksum that a record was given counts. */
+static void resolve_records(struct resolution *resolution, const GArray *checksums) {
+  FOR_EACH_ELEMENT (const struct record_checksum, entry, checksums)
+    entry->record->function = NULL;
+  for (uint32_t i = checksums->len; i-- > 0;) {
+    const struct record_checksum *entry = &g_array_index(checksums, struct record_checksum, i);
+    if (!entry->record->function)
+      entry->record->function = resolve(resolution, entry->label, entry->checksum);
+  }
+}
+
 static int compare_counts(const void *a, const void *b) {
   const struct location_count *x = a, *y = b;
   return location_compare(x->location, y->location);
@@ -229,8 +240,7 @@ struct profile *builder_finish(struct builder *builder, const char *origin, GErr
       g_ptr_array_add(rooted, label);
     }
   }
-  FOR_EACH_ELEMENT (const struct record_checksum, entry, builder->checksums)
-    entry->record->function = resolve(&resolution, entry->label, entry->checksum);
+  resolve_records(&resolution, builder->checksums);
   if (resolution.ambiguous) {
     fail(error, "%s: one version of %s goes by two names", origin, resolution.ambiguous);
     return NULL;
