@@ -7,15 +7,9 @@
 #include "profile/format/text.h"
 
 #include <fcntl.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>
-
-/* A file cut short within its magic counts too. */
-static bool is_native(const void *data, size_t size) {
-  return memcmp(data, NATIVE_MAGIC, MIN(size, NATIVE_MAGIC_SIZE)) == 0;
-}
 
 struct profile *profile_decode(const void *data, size_t size, const char *origin,
                                GStringChunk *names, GError **error) {
@@ -24,7 +18,7 @@ struct profile *profile_decode(const void *data, size_t size, const char *origin
     fail(error, "%s: the file is empty", origin);
   else if (mistaken)
     fail(error, "%s: not a profile but %s", origin, mistaken);
-  else if (is_native(data, size))
+  else if (native_recognize(data, size))
     return native_decode(data, size, origin, names, error);
   else if (extbinary_recognize(data, size))
     return extbinary_decode(data, size, origin, names, error);
@@ -50,18 +44,28 @@ struct profile *profile_read(const char *path, GStringChunk *names, GError **err
   return bytes ? decode_bytes(bytes, path, names, error) : NULL;
 }
 
+static GArray *label_units(const struct profile *profile) {
+  GArray *labels = g_array_new(false, false, sizeof(struct unit_label));
+  g_autoptr(GPtrArray) units = sorted_units(profile->units);
+  FOR_EACH_POINTER (const struct unit, unit, units)
+    g_array_append_vals(labels, &(struct unit_label){unit->name, unit->id}, 1);
+  return labels;
+}
+
 static bool extract_whole(const char *path, GStringChunk *names, struct profile_extract *extract,
                           GError **error) {
   g_autoptr(GBytes) bytes = file_load(path, error);
   struct profile *profile = bytes ? decode_bytes(bytes, path, names, error) : NULL;
   if (profile)
-    *extract = (struct profile_extract){
-        .profile = profile, .summary = profile_summary(profile), .file_hash = hash_bytes(bytes)};
+    *extract = (struct profile_extract){.profile = profile,
+                                        .summary = profile_summary(profile),
+                                        .file_hash = hash_bytes(bytes),
+                                        .all_units = label_units(profile)};
   return profile;
 }
 
-bool profile_read_for_unit(const char *path, const struct profile *today,
-                           struct profile_extract *extract, GError **error) {
+static bool extract_part(const char *path, const struct profile *today,
+                         struct profile_extract *extract, GError **error) {
   const int descriptor =
       g_file_test(path, G_FILE_TEST_IS_REGULAR) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
   if (descriptor < 0)
@@ -69,12 +73,26 @@ bool profile_read_for_unit(const char *path, const struct profile *today,
   char magic[NATIVE_MAGIC_SIZE];
   struct stat status;
   const bool has_index = read(descriptor, magic, sizeof magic) == sizeof magic &&
-                         is_native(magic, sizeof magic) && fstat(descriptor, &status) == 0;
+                         native_recognize(magic, sizeof magic) && fstat(descriptor, &status) == 0;
   const bool is_read = has_index
                            ? native_extract(descriptor, status.st_size, path, today, extract, error)
                            : extract_whole(path, today->names, extract, error);
   close(descriptor);
   return is_read;
+}
+
+bool profile_read_for_unit(const char *path, const struct profile *today,
+                           struct profile_extract *extract, GError **error) {
+  if (!extract_part(path, today, extract, error))
+    return false;
+  g_autofree char *name = g_path_get_basename(path);
+  extract->name = profile_intern(today, name);
+  return true;
+}
+
+void profile_extract_clear(struct profile_extract *extract) {
+  g_clear_pointer(&extract->profile, profile_free);
+  g_clear_pointer(&extract->all_units, g_array_unref);
 }
 
 bool profile_file_hash(const char *path, uint64_t *hash, GError **error) {

@@ -17,17 +17,28 @@ struct profile *profile_read(const char *path, GStringChunk *names, GError **err
 struct profile *profile_decode(const void *data, size_t size, const char *origin,
                                GStringChunk *names, GError **error);
 
+struct unit_label {
+  const char *name;
+  uint64_t id;
+};
+
 /* What a compile needs of a profile. */
 struct profile_extract {
   struct profile *profile;
-  struct summary summary; /* Of the whole file. */
-  uint64_t file_hash;     /* Likewise. */
+  /* The rest is of the whole file. */
+  const char *name; /* Its base name. */
+  struct summary summary;
+  uint64_t file_hash;
+  GArray *all_units; /* struct unit_label, in canonical order. */
 };
 
+void profile_extract_clear(struct profile_extract *extract);
+
 /* Read at least what concerns TODAY, the description of one unit, into its pool of names:
-   - the units that have its base name, or define one of its symbols or unshared functions, with all
-     their functions;
-   - the functions that have the name or the version-free name of one of its own.
+   - the units that have its base name or define one of its symbols, and those that are one of two
+     at most to define one of its unshared functions, with all their functions;
+   - the functions that have the name or the version-free name of one of its own, though of static
+     ones in other units only eight a name.
    Each function comes with all its contexts.  One whose parent is left out merges into the root. */
 bool profile_read_for_unit(const char *path, const struct profile *today,
                            struct profile_extract *extract, GError **error);

@@ -17,12 +17,17 @@ enum {
 
 static void head_init(struct native_head *head) {
   *head = (struct native_head){.unit_entries = g_array_new(false, false, sizeof(uint32_t)),
-                               .chunks = g_array_new(false, false, sizeof(struct chunk))};
+                               .chunks = g_array_new(false, false, sizeof(struct chunk)),
+                               .unit_labels = g_array_new(false, false, sizeof(struct unit_label)),
+                               .attachment = buffer_new()};
 }
 
 static void head_clear(struct native_head *head) {
   g_clear_pointer(&head->unit_entries, g_array_unref);
   g_clear_pointer(&head->chunks, g_array_unref);
+  g_clear_pointer(&head->unit_labels, g_array_unref);
+  if (head->attachment)
+    g_string_free(head->attachment, true);
 }
 
 static void put_kind(GString *out, const struct profile *profile) {
@@ -76,9 +81,15 @@ static void put_directory(GString *out, const struct native_head *head) {
     buffer_uleb(out, chunk->packed_size);
     buffer_uleb(out, chunk->plain_size);
   }
-  buffer_uleb(out, head->unit_entries->len - 1);
-  for (uint32_t unit = 0; unit + 1 < head->unit_entries->len; unit++)
+  buffer_uleb(out, head->unit_labels->len);
+  for (uint32_t unit = 0; unit < head->unit_labels->len; unit++) {
+    const struct unit_label *label = &g_array_index(head->unit_labels, struct unit_label, unit);
+    buffer_string(out, label->name);
+    buffer_u64(out, label->id);
     buffer_uleb(out, native_unit_entry(head, unit + 1) - native_unit_entry(head, unit) - 1);
+  }
+  buffer_uleb(out, head->attachment->len);
+  buffer_bytes(out, head->attachment->str, head->attachment->len);
 }
 
 /* END is where the last chunk must end. */
@@ -105,7 +116,8 @@ static void get_chunks(struct cursor *in, struct native_head *head, uint64_t end
     cursor_fail(in, "the chunks do not fill the file");
 }
 
-static void get_directory(struct cursor *in, struct native_head *head, uint64_t end) {
+static void get_directory(struct cursor *in, GStringChunk *names, struct native_head *head,
+                          uint64_t end) {
   head->context_count = cursor_uleb32(in);
   if (head->context_count > MAX_CONTEXTS)
     cursor_fail(in, "the contexts are past the limit of 67108864");
@@ -114,9 +126,14 @@ static void get_directory(struct cursor *in, struct native_head *head, uint64_t 
   uint32_t entry = 0;
   g_array_append_val(head->unit_entries, entry);
   for (uint32_t count = cursor_count(in, 1); count && cursor_ok(in); count--) {
+    struct unit_label label = {.name = g_string_chunk_insert_const(names, cursor_string(in))};
+    label.id = cursor_u64(in);
+    g_array_append_val(head->unit_labels, label);
     entry += 1 + cursor_index(in, head->entry_count - entry);
     g_array_append_val(head->unit_entries, entry);
   }
+  const uint32_t size = cursor_count(in, 1);
+  buffer_bytes(head->attachment, cursor_bytes(in, size), size);
 }
 
 uint32_t native_unit_of(const struct native_head *head, uint32_t entry) {
@@ -213,6 +230,10 @@ static GBytes *read_range(const struct native_input *in, uint64_t offset, size_t
   return g_bytes_new_take(g_steal_pointer(&data), size);
 }
 
+bool native_recognize(const void *data, size_t size) {
+  return size && memcmp(data, NATIVE_MAGIC, MIN(size, NATIVE_MAGIC_SIZE)) == 0;
+}
+
 static bool read_preamble(const struct native_input *in, uint64_t *head_size, GError **error) {
   if (in->size < PREAMBLE_SIZE + CHECKSUM_SIZE)
     return fail(error, "%s: the profile is truncated: it has only %" PRIu64 " bytes", in->origin,
@@ -221,7 +242,7 @@ static bool read_preamble(const struct native_input *in, uint64_t *head_size, GE
   if (!bytes)
     return false;
   struct cursor preamble = cursor_over_bytes(bytes);
-  if (memcmp(cursor_bytes(&preamble, NATIVE_MAGIC_SIZE), NATIVE_MAGIC, NATIVE_MAGIC_SIZE) != 0)
+  if (!native_recognize(cursor_bytes(&preamble, NATIVE_MAGIC_SIZE), NATIVE_MAGIC_SIZE))
     return fail(error, "%s: not a native profile", in->origin);
   const uint32_t version = cursor_u32(&preamble);
   const uint64_t size = cursor_u64(&preamble);
@@ -279,7 +300,7 @@ bool native_input_open(struct native_input *in, struct profile *profile, GError 
   in->head.index_offset = PREAMBLE_SIZE + head_size;
   get_kind(&head, profile);
   get_summary(&head, &in->head.summary);
-  get_directory(&head, &in->head, in->size - CHECKSUM_SIZE);
+  get_directory(&head, profile->names, &in->head, in->size - CHECKSUM_SIZE);
   return cursor_check(&head, in->origin, "the head", error);
 }
 

@@ -5,7 +5,7 @@
 #define CSSPGO_FORMAT_NATIVE_FILE_H
 
 #include "profile/format/columns.h"
-#include "profile/model/summary.h"
+#include "profile/format/format.h"
 
 #include <zstd.h>
 
@@ -27,7 +27,9 @@ struct native_head {
   struct summary summary;
   uint32_t entry_count, context_count;
   GArray *unit_entries; /* uint32_t: each unit's entry, then the first function without a unit. */
+  GArray *unit_labels;
   GArray *chunks;
+  GString *attachment;
   uint64_t index_offset, index_size;
 };
 

@@ -1,9 +1,9 @@
 #include "profile/format/native_index.h"
 
 #include "profile/model/demangle.h"
+#include "profile/model/guid.h"
 
 #include <inttypes.h>
-#include <md5.h>
 #include <string.h>
 #include <xxhash.h>
 
@@ -119,13 +119,7 @@ static void add_query(GArray *queries, uint64_t hash, enum reach reach) {
 
 /* LLVM may have replaced the name by its MD5, in decimal. */
 static uint64_t guid_hash(const char *name) {
-  MD5_CTX md5;
-  uint8_t digest[MD5_DIGEST_LENGTH];
-  MD5Init(&md5);
-  MD5Update(&md5, (const uint8_t *)name, strlen(name));
-  MD5Final(digest, &md5);
-  struct cursor bytes = cursor_over(digest, sizeof digest);
-  g_autofree char *guid = g_strdup_printf("%" PRIu64, cursor_u64(&bytes));
+  g_autofree char *guid = g_strdup_printf("%" PRIu64, name_guid(name));
   return hash_of(guid);
 }
 

@@ -327,7 +327,8 @@ static bool read_file(struct native_input file, GStringChunk *names, const struc
   if (is_read)
     *extract = (struct profile_extract){.profile = g_steal_pointer(&profile),
                                         .summary = reader.file.head.summary,
-                                        .file_hash = reader.file.file_hash};
+                                        .file_hash = reader.file.file_hash,
+                                        .all_units = g_array_ref(reader.file.head.unit_labels)};
   native_input_clear(&reader.file);
   return is_read;
 }
@@ -337,7 +338,20 @@ struct profile *native_decode(const void *data, size_t size, const char *origin,
   struct profile_extract whole = {0};
   read_file((struct native_input){.origin = origin, .data = data, .size = size}, names, NULL,
             &whole, error);
-  return whole.profile;
+  struct profile *profile = g_steal_pointer(&whole.profile);
+  profile_extract_clear(&whole);
+  return profile;
+}
+
+GBytes *native_attachment(const void *data, size_t size, const char *origin, GStringChunk *names,
+                          GError **error) {
+  g_autoptr(profile_t) kind = profile_new(names);
+  struct native_input file = {.origin = origin, .data = data, .size = size};
+  GBytes *attachment = native_input_open(&file, kind, error)
+                           ? g_string_free_to_bytes(g_steal_pointer(&file.head.attachment))
+                           : NULL;
+  native_input_clear(&file);
+  return attachment;
 }
 
 bool native_extract(int descriptor, uint64_t size, const char *origin, const struct profile *today,

@@ -291,15 +291,19 @@ static void put_index(GString *out, const struct plan *plan) {
   index_finish(&index, out);
 }
 
-static void list_units(GArray *unit_entries, const struct plan *plan) {
+static void list_units(struct native_head *head, const struct plan *plan) {
   uint32_t i = 0;
-  for (; i < plan->entries->len && !is_shared(entry_at(plan, i)); i++)
-    if (entry_at(plan, i)->unit)
-      g_array_append_val(unit_entries, i);
-  g_array_append_val(unit_entries, i);
+  for (; i < plan->entries->len && !is_shared(entry_at(plan, i)); i++) {
+    const struct unit *unit = entry_at(plan, i)->unit;
+    if (unit) {
+      g_array_append_val(head->unit_entries, i);
+      g_array_append_vals(head->unit_labels, &(struct unit_label){unit->name, unit->id}, 1);
+    }
+  }
+  g_array_append_val(head->unit_entries, i);
 }
 
-static GBytes *encode(const struct profile *profile, bool for_compiles) {
+static GBytes *encode(const struct profile *profile, const GString *attachment, bool for_compiles) {
   const struct summary summary = profile_summary(profile);
   struct plan plan = make_plan(profile);
   struct native_output file;
@@ -307,7 +311,9 @@ static GBytes *encode(const struct profile *profile, bool for_compiles) {
                                                                        : QUICK_COMPRESSION);
   file.head.summary = summary;
   file.head.context_count = plan.nodes->len;
-  list_units(file.head.unit_entries, &plan);
+  if (attachment)
+    buffer_bytes(file.head.attachment, attachment->str, attachment->len);
+  list_units(&file.head, &plan);
   put_chunks(&file, &plan);
   put_symbol_list(&file, profile->symbol_list);
   /* A nested record's total and calls lie in its inlinees, so it cannot be read without them. */
@@ -318,9 +324,13 @@ static GBytes *encode(const struct profile *profile, bool for_compiles) {
 }
 
 GBytes *native_encode(const struct profile *profile) {
-  return encode(profile, false);
+  return encode(profile, NULL, false);
+}
+
+GBytes *native_encode_with(const struct profile *profile, const GString *attachment) {
+  return encode(profile, attachment, false);
 }
 
 GBytes *native_encode_indexed(const struct profile *profile) {
-  return encode(profile, true);
+  return encode(profile, NULL, true);
 }

@@ -19,6 +19,13 @@ struct unit_stats {
 /* One unit's part of the section; the linker concatenates them. */
 GBytes *stats_encode(const struct unit_stats *stats);
 
+/* An empty array of struct unit_stats that frees their records. */
+GArray *stats_array_new(void);
+
+/* Append the parts of a section to UNITS, interning their names.  ORIGIN names it in messages. */
+bool stats_decode(const void *data, size_t size, const char *origin, GStringChunk *names,
+                  GArray *units, GError **error);
+
 G_END_DECLS
 
 #endif
