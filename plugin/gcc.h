@@ -29,6 +29,8 @@
 #include <alloc-pool.h>
 #include <tree-pass.h>
 #include <ssa.h>
+#include <memmodel.h>
+#include <emit-rtl.h>
 #include <cgraph.h>
 #include <context.h>
 #include <pass_manager.h>

@@ -1,6 +1,7 @@
 /* The entry point: checks the compiler and the options, and sets up each mode that was asked for.
  */
 #include "plugin/options.h"
+#include "plugin/probes.h"
 
 #include "plugin-version.h"
 
@@ -21,5 +22,6 @@ int plugin_init(plugin_name_args *plugin, plugin_gcc_version *version) {
   static options chosen;
   if (!parse_options(*plugin, chosen))
     return 0;
+  set_up_probes(chosen.probes);
   return 0;
 }
