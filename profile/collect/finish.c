@@ -1,0 +1,95 @@
+#include "profile/collect/finish.h"
+
+#include "profile/model/layout.h"
+
+struct finishing {
+  const struct code *code;
+  bool saw_calls;
+};
+
+static void raise_count(struct context *context, struct location location, uint64_t at_least) {
+  context_add_count(context, location, count_subtract(at_least, context_count(context, location)));
+}
+
+static uint64_t target_count(const struct context *context, struct location location,
+                             const char *callee) {
+  uint32_t count;
+  const struct call_target *targets = context_targets_at(context, location, &count);
+  for (uint32_t i = 0; i < count; i++)
+    if (targets[i].callee == callee)
+      return targets[i].count;
+  return 0;
+}
+
+/* A callee that ran was called, even if no sample saw it happen. */
+static void account_for_child(const struct finishing *work, struct context *context,
+                              struct context *child) {
+  const struct shape *shape = context->function->shape;
+  const uint32_t call = shape_find_probe(shape, child->callsite.offset).call;
+  const bool is_direct = shape->calls[call].callee != NULL;
+  if (is_direct && !context_find_count(child, probe_location(1)))
+    child->head = MAX(child->head, context_count(context, child->callsite));
+  child->head = MAX(child->head, 1);
+  raise_count(context, child->callsite,
+              context_find_count(context, child->callsite) ? 1 : child->head);
+
+  const uint64_t seen = target_count(context, child->callsite, child->function->name);
+  if (!is_direct && (!seen || !work->saw_calls || (child->attributes & CONTEXT_WAS_INLINED)))
+    context_add_target(context, child->callsite, child->function->name,
+                       count_subtract(child->head, seen));
+}
+
+/* A block runs as often as its calls, which may have outlived its own probe. */
+static void finish_calls(struct context *context) {
+  const struct shape *shape = context->function->shape;
+  g_autoptr(GArray) lines = g_array_copy(context->counts);
+  FOR_EACH_ELEMENT (const struct location_count, line, lines) {
+    const struct probe_place place = shape_find_probe(shape, line->location.offset);
+    if (place.call == NO_INDEX)
+      continue;
+    const struct location block = probe_location(shape_block_probe(shape, place.block));
+    if (!context_count(context, block))
+      context_add_count(context, block, line->count);
+    if (line->count && shape->calls[place.call].callee)
+      context_add_target(context, line->location, shape->calls[place.call].callee, line->count);
+  }
+}
+
+static void finish_by_probe(const struct finishing *work, struct context *context) {
+  FOR_EACH_POINTER (struct context, child, context->children) {
+    finish_by_probe(work, child);
+    account_for_child(work, context, child);
+  }
+  finish_calls(context);
+  const struct location_count *entry = context_find_count(context, probe_location(1));
+  context->head = entry ? entry->count : context->head;
+  context_sum_total(context);
+}
+
+/* By line, LLVM's conventions hold: a context that no call was seen to enter gives its caller an
+   estimate, and a nested total includes the inlinees. */
+static void finish_by_line(const struct finishing *work, struct context *context) {
+  const bool is_nested = work->code->build->layout == LAYOUT_NESTED;
+  FOR_EACH_POINTER (struct context, child, context->children) {
+    finish_by_line(work, child);
+    if (is_nested) {
+      context->total = count_add(context->total, child->total);
+      context->has_record = true;
+    } else if (child->has_record && !child->head) {
+      const uint64_t calls = MAX(1, context_entry_estimate(child, LAYOUT_CS));
+      context_add_target(context, child->callsite, child->function->name, calls);
+      context_add_count(context, child->callsite, calls);
+      context->total = count_add(context->total, calls);
+      context->has_record = true;
+    }
+  }
+  context->has_record |= context->counts->len > 0;
+}
+
+void finish_contexts(const struct code *code, bool saw_calls) {
+  const struct finishing work = {code, saw_calls};
+  g_autoptr(GPtrArray) functions = sorted_functions(code->build->functions);
+  FOR_EACH_POINTER (struct function, function, functions)
+    if (function->root)
+      (code->build->probe_based ? finish_by_probe : finish_by_line)(&work, function->root);
+}

@@ -1,0 +1,23 @@
+/* From stacks of machine calls to the contexts of a profile. */
+#ifndef CSSPGO_COLLECT_SYMBOLIZE_H
+#define CSSPGO_COLLECT_SYMBOLIZE_H
+
+#include "profile/collect/unwind.h"
+
+struct symbolizer;
+
+/* It adds contexts to COUNTS->code->build as they are asked for. */
+struct symbolizer *symbolizer_new(const struct sample_counts *counts);
+void symbolizer_free(struct symbolizer *symbolizer);
+
+/* The context of SCOPE when BODY runs on STACK, or NULL if its function is unknown.  The context of
+   an inlined scope, and of each that it lies in, is marked as such whether or not it has samples.
+ */
+struct context *symbolize(struct symbolizer *symbolizer, const struct stack *stack,
+                          const struct body *body, uint32_t scope);
+
+/* The context of CALLEE when called from CALLER at CALLSITE, with recursion compressed. */
+struct context *callee_context(struct context *caller, struct location callsite,
+                               struct function *callee);
+
+#endif
