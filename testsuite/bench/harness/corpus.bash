@@ -36,11 +36,11 @@ debian_sources() {
 
 gcc_sources() {
   debian_sources "gcc-${1%%.*}-source" "$1-*" "gcc-$1-dfsg.tar.xz" \
-    include libbacktrace libcpp libiberty 'config.*' depcomp install-sh missing
+    include libcpp libiberty 'config.*' depcomp install-sh missing
 }
 
 gdb_sources() {
-  debian_sources gdb-source "$1-*" gdb.tar.xz include libbacktrace libiberty
+  debian_sources gdb-source "$1-*" gdb.tar.xz include libiberty
 }
 
 download_conda() {

@@ -64,12 +64,17 @@ race() {
   rm -r "$scratch"
 }
 
-# link_layout LAYOUT NAME...: link each with its code moved along, and add it to `entrants`.
-link_layout() {
-  local layout=$1 name
-  shift
-  printf '.section .text.unlikely,"ax"\n.org %d\n.section .note.GNU-stack,""\n' $((16 * layout)) |
+# write_padding LAYOUT: padding.o, which moves the code that is linked after it along.
+write_padding() {
+  printf '.section .text.unlikely,"ax"\n.org %d\n.section .note.GNU-stack,""\n' $((16 * $1)) |
     "$GCC" -xassembler -c - -o padding.o
+}
+
+# link_layout LAYOUT NAME...: link each in that layout, and add it to `entrants`.
+link_layout() {
+  local name
+  write_padding "$1"
+  shift
   for name; do
     "$WORK/$name/relink" "$scratch/padding.o" -o "$scratch/$name"
     entrants+=("$name=$scratch/$name")

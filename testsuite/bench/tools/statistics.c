@@ -53,7 +53,8 @@ struct estimate paired_ratio(const struct sample *a, const struct sample *b, siz
     medians[layouts++].value = sort_for_median(ratios + start, end - start);
   }
   struct estimate ratio = arithmetic_mean(medians, layouts);
-  ratio.margin = margin_around(ratio.value, ratios, count);
+  /* The median of three or more rounds wanders about a sixth further than their mean would. */
+  ratio.margin = margin_around(ratio.value, ratios, count) * (count >= 3 * layouts ? 1.15 : 1);
   return ratio;
 }
 

@@ -5,6 +5,10 @@ TRAINING=(workload.js 12345 50)
 TIMING=(workload.js 987654 60)
 SHORT=(workload.js 987654 1)
 
+change_configuration() {
+  sed -i -E 's/^#undef (DUK_USE_FASTINT|DUK_USE_INTERRUPT_COUNTER)$/#define \1/' "$1"
+}
+
 prepare() {
   local package version
   package=$(debian_package duktape-dev '2.7.0-*')
@@ -12,7 +16,7 @@ prepare() {
   for version in old new; do
     cp unpacked/usr/share/duktape/{duktape.[ch],duk_config.h} "$version"
   done
-  sed -i -E 's/^#undef (DUK_USE_FASTINT|DUK_USE_INTERRUPT_COUNTER)$/#define \1/' new/duk_config.h
+  change_configuration new/duk_config.h
   add_driver driver.c
   cp "$HERE/workload.js" inputs
 }

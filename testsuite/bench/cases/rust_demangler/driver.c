@@ -1,0 +1,1 @@
+../demangler/driver.c
