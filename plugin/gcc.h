@@ -44,7 +44,9 @@
 #include <cfgloop.h>
 #include <fold-const.h>
 #include <gimple-iterator.h>
+#include <gimplify.h>
 #include <internal-fn.h>
+#include <ipa-utils.h>
 #include <langhooks.h>
 #include <output.h>
 #include <predict.h>
@@ -52,6 +54,7 @@
 #include <profile.h>
 #include <sreal.h>
 #include <symbol-summary.h>
+#include <stor-layout.h>
 #include <timevar.h>
 #include <toplev.h>
 #include <tree-cfg.h>
@@ -60,6 +63,7 @@
 #include <tree-inline.h>
 #include <tree-into-ssa.h>
 #include <value-prof.h>
+#include <varasm.h>
 // clang-format on
 
 #endif

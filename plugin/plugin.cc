@@ -1,5 +1,6 @@
 /* The entry point: checks the compiler and the options, and sets up each mode that was asked for.
  */
+#include "plugin/instrument.h"
 #include "plugin/options.h"
 #include "plugin/probes.h"
 
@@ -23,5 +24,7 @@ int plugin_init(plugin_name_args *plugin, plugin_gcc_version *version) {
   if (!parse_options(*plugin, chosen))
     return 0;
   set_up_probes(chosen.probes);
+  if (chosen.instrument)
+    set_up_instrumentation();
   return 0;
 }

@@ -161,7 +161,6 @@ bool file_grow(size_t size, size_t new_size) {
   return true;
 }
 
-
 void file_warn(void) {
   static struct text message;
   if (message.length)

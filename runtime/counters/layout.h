@@ -6,8 +6,8 @@
      uint64_t slot_count;  void *slots[slot_count];  struct raw_record;  uint64_t words[word_count];
 
    A slot stands for a call site and caches the record that was last reached through it; at first it
-   points to its own record.  Slot 0 lies next to the record.  Readers ignore slots: records refer to
-   each other by the offset of their struct raw_record. */
+   points to its own record.  Slot 0 lies next to the record.  Readers ignore slots: records refer
+   to each other by the offset of their struct raw_record. */
 #ifndef CSSPGO_RUNTIME_COUNTERS_LAYOUT_H
 #define CSSPGO_RUNTIME_COUNTERS_LAYOUT_H
 
@@ -41,7 +41,7 @@ enum raw_kind {
   RAW_THREAD = 0x64726874, /* The root of a tree of nodes, with one slot. */
   RAW_NODE = 0x65646f6e,   /* The counters of a function in one context. */
   RAW_LINK = 0x6b6e696c,   /* One counter and one slot: the calls of one address from one site. */
-  RAW_MARK = 0x6b72616d,   /* For each counter of its parent: what to subtract, and its last value. */
+  RAW_MARK = 0x6b72616d, /* For each counter of its parent: what to subtract, and its last value. */
 };
 
 struct raw_record {

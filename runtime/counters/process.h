@@ -14,13 +14,13 @@ struct saved_state {
   int error_number;
 };
 
-/* Take the lock with all signals blocked, so that a handler may take it too.  Unlocking leaves errno
-   as it was. */
+/* Take the lock with all signals blocked, so that a handler may take it too.  Unlocking leaves
+   errno as it was. */
 struct saved_state process_lock(void);
 void process_unlock(struct saved_state saved);
 
-/* Read the environment and make the raw file, the first time.  For constructors only: code that runs
-   before them may find libc unready. */
+/* Read the environment and make the raw file, the first time.  For constructors only: code that
+   runs before them may find libc unready. */
 void process_start(void);
 
 /* Whether there is memory for another context.  The caller holds the lock. */

@@ -1,5 +1,5 @@
-/* System calls, made directly: a program may replace libc's wrappers with code of its own, which may
-   be instrumented too.  SPDX-License-Identifier: MIT */
+/* System calls, made directly: a program may replace libc's wrappers with code of its own, which
+   may be instrumented too.  SPDX-License-Identifier: MIT */
 #ifndef CSSPGO_RUNTIME_COUNTERS_SYSTEM_H
 #define CSSPGO_RUNTIME_COUNTERS_SYSTEM_H
 

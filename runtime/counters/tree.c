@@ -65,8 +65,8 @@ static struct raw_record *active_node(struct raw_record *node, uint64_t key) {
   return node->kind == RAW_NODE ? node : NULL;
 }
 
-/* The node for CALLEE at SITE of PARENT.  Recursion folds into the active node of the same function,
-   and what is too deep or over the budget into the thread's context-free one. */
+/* The node for CALLEE at SITE of PARENT.  Recursion folds into the active node of the same
+   function, and what is too deep or over the budget into the thread's context-free one. */
 static struct raw_record *child_node(struct raw_record *parent, uint32_t site,
                                      struct raw_record *callee) {
   struct raw_record **slot = record_slot(parent, site);

@@ -1,0 +1,112 @@
+#include "profile/format/raw.h"
+
+#include "profile/format/cursor.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+bool raw_recognize(const void *data, size_t size) {
+  return size >= strlen(RAW_MAGIC) && memcmp(data, RAW_MAGIC, strlen(RAW_MAGIC)) == 0;
+}
+
+static int compare_offsets(const void *offset, const void *entry) {
+  return COMPARE(*(const uint32_t *)offset, ((const struct raw_entry *)entry)->offset);
+}
+
+static struct raw_entry *entry_at(const GArray *entries, uint32_t offset) {
+  return entries->len ? bsearch(&offset, entries->data, entries->len, sizeof(struct raw_entry),
+                                compare_offsets)
+                      : NULL;
+}
+
+static uint32_t index_of(const GArray *entries, const struct raw_entry *entry) {
+  return entry - &g_array_index(entries, struct raw_entry, 0);
+}
+
+static bool apply_mark(const struct raw_entry *mark, struct raw_entry *counted) {
+  if (!counted || (counted->kind != RAW_NODE && counted->kind != RAW_LINK) ||
+      mark->word_count != 2 * counted->word_count)
+    return false;
+  for (uint32_t i = 0; i < counted->word_count; i++)
+    counted->words[i] = count_subtract(counted->words[i], mark->words[2 * i]);
+  return true;
+}
+
+static bool attach(const GArray *entries, struct raw_entry *entry) {
+  const struct raw_entry *parent = entry_at(entries, entry->parent);
+  if (!parent || entry->site >= parent->slot_count)
+    return false;
+  entry->parent = index_of(entries, parent);
+  return entry->kind == RAW_NODE ? parent->kind == RAW_NODE || parent->kind == RAW_THREAD
+                                 : parent->kind == RAW_NODE && entry->word_count == 1;
+}
+
+static void read_record(struct cursor *in, GArray *entries) {
+  const uint64_t slot_count = cursor_u64(in);
+  cursor_bytes(in, count_multiply(slot_count, sizeof(uint64_t)));
+  const uint32_t offset = cursor_offset(in);
+  const struct raw_record *record = cursor_bytes(in, sizeof *record);
+  const void *words = record ? cursor_bytes(in, record->word_count * sizeof(uint64_t)) : NULL;
+  if (!words)
+    return;
+  struct raw_entry entry = {record->kind,     offset,           record->parent, record->site,
+                            record->unit,     record->function, slot_count,     record->word_count,
+                            (uint64_t *)words};
+  bool is_sound = record->kind == RAW_UNIT || record->kind == RAW_THREAD;
+  if (record->kind == RAW_NODE || record->kind == RAW_LINK)
+    is_sound = attach(entries, &entry);
+  else if (record->kind == RAW_MARK)
+    is_sound = apply_mark(&entry, entry_at(entries, entry.parent));
+  if (is_sound && record->slot_count == slot_count)
+    g_array_append_val(entries, entry);
+  else
+    cursor_fail(in, "the record that ends here is damaged");
+}
+
+/* A link names its target late, so its unit may follow it, or lie past what was copied. */
+static bool resolve_units(GArray *entries, const char *origin, GError **error) {
+  FOR_EACH_ELEMENT (struct raw_entry, entry, entries) {
+    const struct raw_entry *unit = entry_at(entries, entry->unit);
+    entry->unit = unit && unit->kind == RAW_UNIT ? index_of(entries, unit) : NO_INDEX;
+    if (entry->kind == RAW_NODE && entry->unit == NO_INDEX)
+      return fail(error, "%s: offset %u: counters of no unit", origin, entry->offset);
+  }
+  return true;
+}
+
+static bool read_header(const void *data, size_t size, const char *origin,
+                        struct raw_header *header, GError **error) {
+  if (!raw_recognize(data, size))
+    return fail(error, "%s: not a raw counter file", origin);
+  if (size < sizeof *header)
+    return fail(error, "%s: truncated at %zu bytes", origin, size);
+  memcpy(header, data, sizeof *header);
+  if (header->version != RAW_VERSION)
+    return fail(error, "%s: raw format version %u; this profgen-lite reads version %d", origin,
+                header->version, RAW_VERSION);
+  if (header->size < sizeof *header || header->size > UINT32_MAX)
+    return fail(error, "%s: the header is damaged", origin);
+  return header->size <= size || fail(error, "%s: truncated at %zu of %" G_GUINT64_FORMAT " bytes",
+                                      origin, size, header->size);
+}
+
+bool raw_decode(const void *data, size_t size, const char *origin, struct raw_file *file,
+                GError **error) {
+  *file = (struct raw_file){.entries = g_array_new(false, false, sizeof(struct raw_entry))};
+  struct raw_header header = {0};
+  if (!read_header(data, size, origin, &header, error))
+    return false;
+  file->flags = header.flags;
+  file->words = g_memdup2(data, header.size);
+  file->word_count = header.size / sizeof(uint64_t);
+  struct cursor in = cursor_over(file->words, header.size);
+  cursor_bytes(&in, sizeof header);
+  while (cursor_remaining(&in))
+    read_record(&in, file->entries);
+  return cursor_check(&in, origin, NULL, error) && resolve_units(file->entries, origin, error);
+}
+
+void raw_clear(struct raw_file *file) {
+  g_array_unref(file->entries);
+  g_free(file->words);
+}

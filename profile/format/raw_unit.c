@@ -1,0 +1,240 @@
+#include "profile/format/raw_unit.h"
+
+#include "profile/format/buffer.h"
+#include "profile/format/cursor.h"
+#include "profile/format/native.h"
+
+#include <string.h>
+#include <xxhash.h>
+
+enum probe_form { FORM_PROBE, FORM_EDGE, FORM_RESOLVED_CALL, FORM_COUNT };
+
+struct counter_plan *plan_new(void) {
+  struct counter_plan *plan = g_new(struct counter_plan, 1);
+  plan->counters = g_array_new(false, false, sizeof(struct plan_arc));
+  plan->tree = g_array_new(false, false, sizeof(struct plan_tree_arc));
+  plan->frames = g_array_new(false, false, sizeof(struct plan_frame));
+  plan->slots = g_array_new(false, false, sizeof(struct plan_site));
+  plan->probes = g_array_new(false, false, sizeof(struct plan_probe));
+  return plan;
+}
+
+void plan_free(struct counter_plan *plan) {
+  g_array_unref(plan->counters);
+  g_array_unref(plan->tree);
+  g_array_unref(plan->frames);
+  g_array_unref(plan->slots);
+  g_array_unref(plan->probes);
+  g_free(plan);
+}
+
+struct unit_plans *unit_plans_new(struct profile *description) {
+  struct unit_plans *unit = g_new(struct unit_plans, 1);
+  *unit = (struct unit_plans){description, g_ptr_array_new()};
+  return unit;
+}
+
+void unit_plans_free(struct unit_plans *unit) {
+  FOR_EACH_POINTER (struct counter_plan, plan, unit->plans)
+    plan_free(plan);
+  g_ptr_array_unref(unit->plans);
+  profile_free(unit->description);
+  g_free(unit);
+}
+
+const char *direct_callee(const struct function *function, uint32_t probe) {
+  const uint32_t call = shape_find_probe(function->shape, probe).call;
+  return call == NO_INDEX ? NULL : function->shape->calls[call].callee;
+}
+
+static const struct function *frame_function(const struct counter_plan *plan, uint32_t frame) {
+  return g_array_index(plan->frames, struct plan_frame, frame).function;
+}
+
+static void write_graph(GString *out, const struct counter_plan *plan) {
+  buffer_uleb(out, plan->tree->len);
+  FOR_EACH_ELEMENT (const struct plan_tree_arc, arc, plan->tree)
+    buffer_uleb(out, 2 * arc->parent + arc->leaves_parent);
+  FOR_EACH_ELEMENT (const struct plan_arc, arc, plan->counters) {
+    buffer_uleb(out, arc->from);
+    buffer_uleb(out, arc->to);
+  }
+}
+
+static void write_site(GString *out, struct plan_site site) {
+  buffer_uleb(out, site.frame);
+  buffer_uleb(out, site.probe);
+}
+
+static void write_probe(GString *out, const struct counter_plan *plan,
+                        const struct plan_probe *probe) {
+  const bool is_resolved =
+      probe->callee && !direct_callee(frame_function(plan, probe->frame), probe->id);
+  buffer_uleb(out, probe->frame);
+  buffer_uleb(out, probe->value);
+  buffer_uleb(out, probe->is_edge ? FORM_EDGE : is_resolved ? FORM_RESOLVED_CALL : FORM_PROBE);
+  buffer_uleb(out, probe->id);
+  if (is_resolved)
+    buffer_string(out, probe->callee);
+}
+
+static void write_plan(GString *out, const struct counter_plan *plan, GHashTable *indexes) {
+  write_graph(out, plan);
+  buffer_uleb(out, plan->frames->len);
+  FOR_EACH_ELEMENT (const struct plan_frame, frame, plan->frames) {
+    buffer_uleb(out, GPOINTER_TO_UINT(g_hash_table_lookup(indexes, frame->function)));
+    buffer_uleb(out, frame->caller.frame != NO_INDEX);
+    if (frame->caller.frame != NO_INDEX)
+      write_site(out, frame->caller);
+  }
+  FOR_EACH_ELEMENT (const struct plan_site, site, plan->slots)
+    write_site(out, *site);
+  buffer_uleb(out, plan->probes->len);
+  FOR_EACH_ELEMENT (const struct plan_probe, probe, plan->probes)
+    write_probe(out, plan, probe);
+}
+
+static uint64_t hash_unit_bytes(const void *data, size_t size) {
+  const size_t skipped = offsetof(struct raw_unit, version);
+  return XXH3_64bits((const char *)data + skipped, size - skipped);
+}
+
+GBytes *raw_unit_encode(const struct unit_plans *unit) {
+  g_autoptr(GPtrArray) functions = sorted_functions(unit->description->functions);
+  g_autoptr(GHashTable) indexes = g_hash_table_new(NULL, NULL);
+  for (uint32_t i = 0; i < functions->len; i++)
+    g_hash_table_insert(indexes, functions->pdata[i], GUINT_TO_POINTER(i));
+
+  struct raw_unit head = {.version = RAW_VERSION, .function_count = unit->plans->len};
+  GString *out = buffer_new();
+  buffer_bytes(out, &head, sizeof head);
+  FOR_EACH_POINTER (const struct counter_plan, plan, unit->plans) {
+    buffer_u32(out, plan->counters->len);
+    buffer_u32(out, plan->slots->len);
+  }
+  g_autoptr(GBytes) description = native_encode(unit->description);
+  buffer_uleb(out, g_bytes_get_size(description));
+  buffer_bytes(out, g_bytes_get_data(description, NULL), g_bytes_get_size(description));
+  FOR_EACH_POINTER (const struct counter_plan, plan, unit->plans)
+    write_plan(out, plan, indexes);
+  while (out->len % sizeof(uint64_t))
+    buffer_u8(out, 0);
+
+  head.word_count = out->len / sizeof(uint64_t);
+  memcpy(out->str, &head, sizeof head);
+  buffer_patch_u64(out, offsetof(struct raw_unit, hash), hash_unit_bytes(out->str, out->len));
+  return g_string_free_to_bytes(out);
+}
+
+static void read_graph(struct cursor *in, struct counter_plan *plan, uint32_t counter_count) {
+  const uint32_t vertex_count = cursor_count(in, 1) + 1;
+  for (uint32_t vertex = 1; vertex < vertex_count && cursor_ok(in); vertex++) {
+    const uint32_t code = cursor_index(in, 2 * vertex);
+    const struct plan_tree_arc arc = {code / 2, code % 2};
+    g_array_append_val(plan->tree, arc);
+  }
+  while (plan->counters->len < counter_count && cursor_ok(in)) {
+    struct plan_arc arc;
+    arc.from = cursor_index(in, vertex_count);
+    arc.to = cursor_index(in, vertex_count);
+    g_array_append_val(plan->counters, arc);
+  }
+}
+
+static struct plan_site read_site(struct cursor *in, const struct counter_plan *plan) {
+  struct plan_site site;
+  site.frame = cursor_index(in, plan->frames->len);
+  site.probe = cursor_uleb32(in);
+  if (cursor_ok(in) &&
+      shape_find_probe(frame_function(plan, site.frame)->shape, site.probe).call == NO_INDEX)
+    cursor_fail(in, "a call site that is not a call");
+  return site;
+}
+
+static void read_frames(struct cursor *in, struct counter_plan *plan, const GPtrArray *functions) {
+  const uint32_t count = cursor_count(in, 2);
+  if (!count)
+    cursor_fail(in, "a function without a frame");
+  while (plan->frames->len < count) {
+    const uint32_t index = cursor_index(in, functions->len);
+    if (!cursor_ok(in))
+      return;
+    struct plan_frame frame = {functions->pdata[index], {NO_INDEX, NO_INDEX}};
+    if (!frame.function->shape)
+      cursor_fail(in, "a function without a shape");
+    if (cursor_uleb(in))
+      frame.caller = read_site(in, plan);
+    g_array_append_val(plan->frames, frame);
+  }
+}
+
+static void read_probe(struct cursor *in, struct counter_plan *plan, GStringChunk *names) {
+  struct plan_probe probe;
+  probe.frame = cursor_index(in, plan->frames->len);
+  probe.value = cursor_index(in, plan->counters->len + plan->tree->len);
+  const enum probe_form form = cursor_index(in, FORM_COUNT);
+  if (!cursor_ok(in))
+    return;
+  const struct function *function = frame_function(plan, probe.frame);
+  probe.is_edge = form == FORM_EDGE;
+  probe.id = cursor_index(in, probe.is_edge ? function->shape->edge_count
+                                            : shape_probe_count(function->shape) + 1);
+  if (!probe.is_edge && !probe.id)
+    cursor_fail(in, "probe 0");
+  probe.callee = form == FORM_RESOLVED_CALL ? g_string_chunk_insert_const(names, cursor_string(in))
+                 : form == FORM_PROBE       ? direct_callee(function, probe.id)
+                                            : NULL;
+  g_array_append_val(plan->probes, probe);
+}
+
+static struct counter_plan *read_plan(struct cursor *in, struct cursor *sizes,
+                                      const GPtrArray *functions, GStringChunk *names) {
+  struct counter_plan *plan = plan_new();
+  read_graph(in, plan, cursor_u32(sizes));
+  read_frames(in, plan, functions);
+  for (uint32_t left = cursor_u32(sizes); left && cursor_ok(in); left--) {
+    const struct plan_site site = read_site(in, plan);
+    g_array_append_val(plan->slots, site);
+  }
+  for (uint32_t left = cursor_count(in, 4); left && cursor_ok(in); left--)
+    read_probe(in, plan, names);
+  return plan;
+}
+
+static struct raw_unit read_head(struct cursor *in) {
+  struct raw_unit head = {0};
+  const size_t size = cursor_remaining(in);
+  const void *bytes = cursor_bytes(in, sizeof head);
+  if (!bytes)
+    return head;
+  memcpy(&head, bytes, sizeof head);
+  if (head.hash != hash_unit_bytes(bytes, size))
+    cursor_fail(in, "wrong checksum");
+  else if (head.version != RAW_VERSION)
+    cursor_fail(in, "compiled by another version of the plugin");
+  return head;
+}
+
+struct unit_plans *raw_unit_decode(const void *data, size_t size, const char *origin,
+                                   GStringChunk *names, GError **error) {
+  static const char part[] = "a unit's description";
+  struct cursor in = cursor_over(data, size);
+  const struct raw_unit head = read_head(&in);
+  struct cursor sizes = cursor_take(&in, head.function_count * sizeof(struct raw_function));
+  const uint32_t described_size = cursor_count(&in, 1);
+  const void *described = cursor_bytes(&in, described_size);
+  if (!cursor_check(&in, origin, part, error))
+    return NULL;
+  struct profile *description = native_decode(described, described_size, origin, names, error);
+  if (!description)
+    return NULL;
+
+  struct unit_plans *unit = unit_plans_new(description);
+  g_autoptr(GPtrArray) functions = sorted_functions(description->functions);
+  while (unit->plans->len < head.function_count && cursor_ok(&in))
+    g_ptr_array_add(unit->plans, read_plan(&in, &sizes, functions, names));
+  if (cursor_check(&in, origin, part, error))
+    return unit;
+  unit_plans_free(unit);
+  return NULL;
+}
