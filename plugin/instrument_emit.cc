@@ -58,7 +58,7 @@ void insert(const code_place &place, gimple_seq seq) {
     gsi_insert_seq_on_edge(place.on, seq);
   } else {
     gimple_stmt_iterator last = gsi_last_bb(place.in);
-    gsi_insert_seq_after(&last, seq, GSI_SAME_STMT);
+    gsi_insert_seq_after(&last, seq, GSI_NEW_STMT);
   }
 }
 
