@@ -74,9 +74,10 @@ static bool extract_part(const char *path, const struct profile *today,
   struct stat status;
   const bool has_index = read(descriptor, magic, sizeof magic) == sizeof magic &&
                          native_recognize(magic, sizeof magic) && fstat(descriptor, &status) == 0;
-  const bool is_read = has_index
-                           ? native_extract(descriptor, status.st_size, path, today, extract, error)
-                           : extract_whole(path, today->names, extract, error);
+  const bool is_read =
+      has_index ? native_extract((struct native_source){path, NULL, descriptor, status.st_size},
+                                 today, extract, error)
+                : extract_whole(path, today->names, extract, error);
   close(descriptor);
   return is_read;
 }

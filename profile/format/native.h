@@ -28,8 +28,16 @@ struct profile *native_decode(const void *data, size_t size, const char *origin,
 GBytes *native_attachment(const void *data, size_t size, const char *origin, GStringChunk *names,
                           GError **error);
 
-/* As profile_read_for_unit, from the first SIZE bytes of the file DESCRIPTOR. */
-bool native_extract(int descriptor, uint64_t size, const char *origin, const struct profile *today,
+/* SIZE bytes at DATA or, if that is NULL, in the file DESCRIPTOR. */
+struct native_source {
+  const char *origin;
+  const uint8_t *data;
+  int descriptor;
+  uint64_t size;
+};
+
+/* As profile_read_for_unit. */
+bool native_extract(struct native_source source, const struct profile *today,
                     struct profile_extract *extract, GError **error);
 
 G_END_DECLS

@@ -1,7 +1,5 @@
 #include "profile/format/native_file.h"
 
-#include "profile/format/native.h"
-
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
@@ -213,7 +211,7 @@ GBytes *native_output_finish(struct native_output *out, const struct profile *pr
 }
 
 /* The range lies within the file.  Reading, unlike mapping, keeps the rest out of our memory. */
-static GBytes *read_range(const struct native_input *in, uint64_t offset, size_t size,
+static GBytes *read_range(const struct native_source *in, uint64_t offset, size_t size,
                           GError **error) {
   if (in->data)
     return g_bytes_new_static(in->data + offset, size);
@@ -234,7 +232,7 @@ bool native_recognize(const void *data, size_t size) {
   return size && memcmp(data, NATIVE_MAGIC, MIN(size, NATIVE_MAGIC_SIZE)) == 0;
 }
 
-static bool read_preamble(const struct native_input *in, uint64_t *head_size, GError **error) {
+static bool read_preamble(const struct native_source *in, uint64_t *head_size, GError **error) {
   if (in->size < PREAMBLE_SIZE + CHECKSUM_SIZE)
     return fail(error, "%s: the profile is truncated: it has only %" PRIu64 " bytes", in->origin,
                 in->size);
@@ -259,7 +257,7 @@ static bool read_preamble(const struct native_input *in, uint64_t *head_size, GE
          fail(error, "%s: the profile is damaged: its head is larger than the file", in->origin);
 }
 
-static bool hash_range(const struct native_input *in, uint64_t offset, uint64_t end,
+static bool hash_range(const struct native_source *in, uint64_t offset, uint64_t end,
                        XXH3_state_t *state, GError **error) {
   for (; offset < end; offset += READ_SIZE) {
     g_autoptr(GBytes) piece = read_range(in, offset, MIN(READ_SIZE, end - offset), error);
@@ -273,15 +271,16 @@ static bool hash_range(const struct native_input *in, uint64_t offset, uint64_t 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(XXH3_state_t, XXH3_freeState)
 
 static bool verify_checksum(struct native_input *in, GError **error) {
-  const uint64_t end = in->size - CHECKSUM_SIZE;
+  const uint64_t end = in->source.size - CHECKSUM_SIZE;
   g_autoptr(XXH3_state_t) state = XXH3_createState();
   XXH3_64bits_reset(state);
-  g_autoptr(GBytes) stored = read_range(in, end, CHECKSUM_SIZE, error);
-  if (!stored || !hash_range(in, 0, end, state, error))
+  g_autoptr(GBytes) stored = read_range(&in->source, end, CHECKSUM_SIZE, error);
+  if (!stored || !hash_range(&in->source, 0, end, state, error))
     return false;
   struct cursor checksum = cursor_over_bytes(stored);
   if (cursor_u64(&checksum) != XXH3_64bits_digest(state))
-    return fail(error, "%s: the profile is damaged: its checksum does not match", in->origin);
+    return fail(error, "%s: the profile is damaged: its checksum does not match",
+                in->source.origin);
   XXH3_64bits_update(state, checksum.start, CHECKSUM_SIZE);
   in->file_hash = XXH3_64bits_digest(state);
   return true;
@@ -289,9 +288,9 @@ static bool verify_checksum(struct native_input *in, GError **error) {
 
 bool native_input_open(struct native_input *in, struct profile *profile, GError **error) {
   uint64_t head_size = 0;
-  if (!read_preamble(in, &head_size, error) || !verify_checksum(in, error))
+  if (!read_preamble(&in->source, &head_size, error) || !verify_checksum(in, error))
     return false;
-  g_autoptr(GBytes) bytes = read_range(in, PREAMBLE_SIZE, head_size, error);
+  g_autoptr(GBytes) bytes = read_range(&in->source, PREAMBLE_SIZE, head_size, error);
   if (!bytes)
     return false;
   struct cursor head = cursor_over_bytes(bytes);
@@ -300,8 +299,8 @@ bool native_input_open(struct native_input *in, struct profile *profile, GError 
   in->head.index_offset = PREAMBLE_SIZE + head_size;
   get_kind(&head, profile);
   get_summary(&head, &in->head.summary);
-  get_directory(&head, profile->names, &in->head, in->size - CHECKSUM_SIZE);
-  return cursor_check(&head, in->origin, "the head", error);
+  get_directory(&head, profile->names, &in->head, in->source.size - CHECKSUM_SIZE);
+  return cursor_check(&head, in->source.origin, "the head", error);
 }
 
 void native_input_clear(struct native_input *in) {
@@ -310,11 +309,11 @@ void native_input_clear(struct native_input *in) {
 }
 
 GBytes *native_input_index(const struct native_input *in, GError **error) {
-  return read_range(in, in->head.index_offset, in->head.index_size, error);
+  return read_range(&in->source, in->head.index_offset, in->head.index_size, error);
 }
 
 GBytes *native_input_chunk(struct native_input *in, const struct chunk *chunk, GError **error) {
-  g_autoptr(GBytes) packed = read_range(in, chunk->offset, chunk->packed_size, error);
+  g_autoptr(GBytes) packed = read_range(&in->source, chunk->offset, chunk->packed_size, error);
   if (!packed)
     return NULL;
   const void *frame = g_bytes_get_data(packed, NULL);
@@ -324,7 +323,7 @@ GBytes *native_input_chunk(struct native_input *in, const struct chunk *chunk, G
     size = ZSTD_decompressDCtx(in->decompressor, plain, chunk->plain_size, frame, size);
   if (size == chunk->plain_size)
     return g_bytes_new_take(g_steal_pointer(&plain), size);
-  fail(error, "%s: offset %" PRIu64 ": cannot decompress: %s", in->origin, chunk->offset,
+  fail(error, "%s: offset %" PRIu64 ": cannot decompress: %s", in->source.origin, chunk->offset,
        ZSTD_isError(size) ? ZSTD_getErrorName(size) : "the chunk is too short");
   return NULL;
 }

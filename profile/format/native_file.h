@@ -5,7 +5,7 @@
 #define CSSPGO_FORMAT_NATIVE_FILE_H
 
 #include "profile/format/columns.h"
-#include "profile/format/format.h"
+#include "profile/format/native.h"
 
 #include <zstd.h>
 
@@ -46,13 +46,9 @@ void native_output_add_chunk(struct native_output *out, const struct column_writ
 /* The whole file, with PROFILE's kind.  Clears OUT. */
 GBytes *native_output_finish(struct native_output *out, const struct profile *profile);
 
-/* A file that is being read: from DATA, or piece by piece from DESCRIPTOR if that is NULL. */
+/* A file that is being read, piece by piece. */
 struct native_input {
-  const char *origin;
-  const uint8_t *data;
-  int descriptor;
-  uint64_t size;
-
+  struct native_source source;
   uint64_t file_hash;
   struct native_head head;
   ZSTD_DCtx *decompressor;

@@ -59,7 +59,7 @@ static bool check_chunk(const struct reader *reader, const struct open_chunk *op
   const struct cursor *failure = column_failure(&open->in);
   g_autofree char *part =
       failure ? g_strdup_printf("the chunk at %" G_GUINT64_FORMAT, open->chunk->offset) : NULL;
-  return !failure || cursor_check(failure, reader->file.origin, part, error);
+  return !failure || cursor_check(failure, reader->file.source.origin, part, error);
 }
 
 /* Names are interned only for an entry that is kept. */
@@ -277,7 +277,7 @@ static bool select_entries(struct reader *reader, const struct profile *today, G
     return false;
   struct cursor index = cursor_over_bytes(bytes);
   index_select(&index, head, today, reader->profile->source == SOURCE_FOREIGN, reader->selected);
-  return cursor_check(&index, reader->file.origin, "the index", error);
+  return cursor_check(&index, reader->file.source.origin, "the index", error);
 }
 
 static bool get_profile(struct reader *reader, const struct profile *today, GError **error) {
@@ -290,7 +290,7 @@ static bool get_profile(struct reader *reader, const struct profile *today, GErr
     if (reader->loaded[member->entry].function)
       g_hash_table_add(member->unit->functions, reader->loaded[member->entry].function);
   const char *problem = forest_link(reader->nodes, reader->loaded, reader->profile);
-  return !problem || fail(error, "%s: %s", reader->file.origin, problem);
+  return !problem || fail(error, "%s: %s", reader->file.source.origin, problem);
 }
 
 static void prepare(struct reader *reader) {
@@ -313,11 +313,11 @@ static void release(struct reader *reader) {
   context_free(reader->scratch);
 }
 
-/* All of FILE if TODAY is NULL. */
-static bool read_file(struct native_input file, GStringChunk *names, const struct profile *today,
+/* All of SOURCE if TODAY is NULL. */
+static bool read_file(struct native_source source, GStringChunk *names, const struct profile *today,
                       struct profile_extract *extract, GError **error) {
   g_autoptr(profile_t) profile = profile_new(names);
-  struct reader reader = {.file = file, .profile = profile};
+  struct reader reader = {.file.source = source, .profile = profile};
   bool is_read = native_input_open(&reader.file, profile, error);
   if (is_read) {
     prepare(&reader);
@@ -336,7 +336,7 @@ static bool read_file(struct native_input file, GStringChunk *names, const struc
 struct profile *native_decode(const void *data, size_t size, const char *origin,
                               GStringChunk *names, GError **error) {
   struct profile_extract whole = {0};
-  read_file((struct native_input){.origin = origin, .data = data, .size = size}, names, NULL,
+  read_file((struct native_source){.origin = origin, .data = data, .size = size}, names, NULL,
             &whole, error);
   struct profile *profile = g_steal_pointer(&whole.profile);
   profile_extract_clear(&whole);
@@ -346,7 +346,7 @@ struct profile *native_decode(const void *data, size_t size, const char *origin,
 GBytes *native_attachment(const void *data, size_t size, const char *origin, GStringChunk *names,
                           GError **error) {
   g_autoptr(profile_t) kind = profile_new(names);
-  struct native_input file = {.origin = origin, .data = data, .size = size};
+  struct native_input file = {.source = {.origin = origin, .data = data, .size = size}};
   GBytes *attachment = native_input_open(&file, kind, error)
                            ? g_string_free_to_bytes(g_steal_pointer(&file.head.attachment))
                            : NULL;
@@ -354,8 +354,7 @@ GBytes *native_attachment(const void *data, size_t size, const char *origin, GSt
   return attachment;
 }
 
-bool native_extract(int descriptor, uint64_t size, const char *origin, const struct profile *today,
+bool native_extract(struct native_source source, const struct profile *today,
                     struct profile_extract *extract, GError **error) {
-  return read_file((struct native_input){.origin = origin, .descriptor = descriptor, .size = size},
-                   today->names, today, extract, error);
+  return read_file(source, today->names, today, extract, error);
 }

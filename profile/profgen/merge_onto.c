@@ -1,0 +1,94 @@
+#include "profile/profgen/merge.h"
+
+#include "profile/format/native.h"
+#include "profile/match/match.h"
+#include "profile/model/join.h"
+#include "profile/model/ledger.h"
+#include "profile/profgen/command.h"
+#include "profile/profgen/progress.h"
+
+struct onto {
+  GPtrArray *units;
+  struct profile *sum; /* NULL until a unit has been matched. */
+  uint64_t figures[FIGURE_COUNT];
+  struct progress progress;
+};
+
+/* What a compile of UNIT would know of today. */
+static struct profile *describe_unit(const struct unit *unit, GStringChunk *names) {
+  struct profile *today = profile_new_collected(names, SOURCE_COUNTERS);
+  struct unit *own = profile_import_unit(today, unit);
+  g_autoptr(GPtrArray) functions = sorted_functions(unit->functions);
+  FOR_EACH_POINTER (const struct function, function, functions)
+    if (function->shape)
+      g_hash_table_add(own->functions, profile_import_function(today, function));
+  return today;
+}
+
+/* Going through the index, as a compile does, keeps the cost of a unit apart from the size of the
+   profile. */
+static bool join_unit(struct profile **whole, struct ledger *ledger, struct native_source source,
+                      const struct unit *unit, GStringChunk *names, GError **error) {
+  g_autoptr(profile_t) today = describe_unit(unit, names);
+  struct profile_extract extract = {0};
+  if (!native_extract(source, today, &extract, error))
+    return false;
+  const struct match_options options = {.matcher = MATCHER_SHAPE};
+  struct match_result match =
+      match_unit(extract.profile, today, profile_import_unit(today, unit), &options);
+  if (!*whole)
+    *whole = profile_new_like(match.rebased);
+  profile_join(*whole, match.rebased);
+  ledger_add(ledger, unit->name, match.records);
+  match_result_clear(&match);
+  profile_extract_clear(&extract);
+  return true;
+}
+
+static bool add_pile(struct onto *onto, const struct profile *pile, GError **error) {
+  g_autoptr(GBytes) bytes = native_encode_indexed(pile);
+  const struct native_source source = {.origin = "the sum of the inputs",
+                                       .data = g_bytes_get_data(bytes, NULL),
+                                       .size = g_bytes_get_size(bytes)};
+  g_autoptr(profile_t) whole = NULL;
+  struct ledger ledger = ledger_new();
+  bool is_matched = true;
+  for (unsigned i = 0; i < onto->units->len && is_matched; i++) {
+    is_matched = join_unit(&whole, &ledger, source, onto->units->pdata[i], pile->names, error);
+    progress_advance(&onto->progress, 1);
+  }
+  ledger_close(&ledger, pile);
+  const struct ledger_totals totals = ledger_totals(&ledger);
+  for (int i = 0; i < FIGURE_COUNT; i++)
+    onto->figures[i] = count_add(onto->figures[i], totals.figures[i]);
+  ledger_clear(&ledger);
+  if (whole && onto->sum)
+    profile_add(onto->sum, whole, 1);
+  else if (whole)
+    onto->sum = g_steal_pointer(&whole);
+  return is_matched;
+}
+
+struct profile *match_onto(const GPtrArray *piles, const char *path, GError **error) {
+  const struct profile *first = piles->pdata[0];
+  g_autoptr(profile_t) target = profile_read(path, first->names, error);
+  if (!target)
+    return NULL;
+  g_autoptr(GPtrArray) units = sorted_units(target->units);
+  struct onto onto = {.units = units,
+                      .progress = progress_start("Matching", (uint64_t)piles->len * units->len)};
+  bool is_matched =
+      units->len || fail(error, "%s: --onto needs a profile with shapes, as csspgo records", path);
+  for (unsigned i = 0; i < piles->len && is_matched; i++)
+    is_matched = add_pile(&onto, piles->pdata[i], error);
+  progress_clear(&onto.progress);
+
+  g_autoptr(profile_t) sum = onto.sum;
+  const uint64_t lost = onto.figures[FIGURE_LOST_SAMPLES];
+  if (is_matched && lost >= onto.figures[FIGURE_SAMPLES])
+    is_matched = fail(error, "%s: no usable samples: none of the inputs' match its code", path);
+  if (is_matched && lost)
+    report_warning("%.3g%% of the samples match nothing in %s and are left out",
+                   staleness_lost_percent(onto.figures), path);
+  return is_matched ? g_steal_pointer(&sum) : NULL;
+}

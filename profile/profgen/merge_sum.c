@@ -1,0 +1,137 @@
+#include "profile/profgen/merge.h"
+
+#include "profile/model/layout.h"
+#include "profile/model/probe_order.h"
+
+struct pile {
+  struct profile *profile;
+  const char *origin; /* Its first input. */
+  uint64_t build;
+};
+
+static const char *source_of(const struct profile *profile) {
+  return profile->source == SOURCE_COUNTERS  ? "holds exact counts"
+         : profile->source == SOURCE_SAMPLES ? "holds samples"
+                                             : "comes from another tool";
+}
+
+static const char *locations_of(const struct profile *profile) {
+  return profile->probe_based                      ? "is probe-based"
+         : profile->flags & PROFILE_FLOW_SENSITIVE ? "has flow-sensitive discriminators"
+                                                   : "is line-based";
+}
+
+static const char *layout_of(const struct profile *profile) {
+  if (profile->layout == LAYOUT_NESTED && profile->flags & PROFILE_KEEPS_CALLS)
+    return "is nested with the counts of inlined calls";
+  return profile->layout == LAYOUT_CS       ? "is context-sensitive"
+         : profile->layout == LAYOUT_NESTED ? "is nested"
+                                            : "is flat";
+}
+
+/* A flat profile is a nested one without inlinees. */
+static bool layouts_add_up(const struct profile *a, const struct profile *b) {
+  if ((a->layout == LAYOUT_CS) != (b->layout == LAYOUT_CS))
+    return false;
+  return a->layout != b->layout || g_str_equal(layout_of(a), layout_of(b));
+}
+
+static bool check_kind(const struct sum *sum, const struct pile *pile, const struct pile *input,
+                       GError **error) {
+  const char *(*const traits[])(const struct profile *) = {locations_of, source_of};
+  for (size_t i = 0; i < G_N_ELEMENTS(traits); i++)
+    if (!g_str_equal(traits[i](pile->profile), traits[i](input->profile)))
+      return fail(error, "cannot merge profiles of different kinds: %s %s, and %s %s", pile->origin,
+                  traits[i](pile->profile), input->origin, traits[i](input->profile));
+  return sum->mixes_layouts || layouts_add_up(pile->profile, input->profile) ||
+         fail(error, "cannot merge different layouts without --layout: %s %s, and %s %s",
+              pile->origin, layout_of(pile->profile), input->origin, layout_of(input->profile));
+}
+
+static bool check_probe_order(struct sum *sum, const struct pile *input, GError **error) {
+  struct profile *profile = input->profile;
+  if (!profile->probe_based)
+    return true;
+  if (!profile->probe_order)
+    profile->probe_order = sum->assumed_order;
+  sum->lacks_stated_order |= !profile->probe_order;
+  const enum probe_order order = profile_probe_order(profile);
+  if (order && sum->order && order != sum->order)
+    return fail(error,
+                "cannot mix probe orders: %s has the order %s, and %s has %s; where that is only "
+                "a vote, --probe-order overrides it",
+                sum->order_origin, probe_order_names[sum->order], input->origin,
+                probe_order_names[order]);
+  if (order && !sum->order) {
+    sum->order = order;
+    sum->order_origin = input->origin;
+  }
+  return true;
+}
+
+static uint64_t build_of(const struct profile *profile) {
+  uint64_t build = 0;
+  GHashTableIter functions;
+  g_hash_table_iter_init(&functions, profile->functions);
+  for (void *function; g_hash_table_iter_next(&functions, &function, NULL);)
+    build += function_id(function);
+  return profile->source == SOURCE_FOREIGN ? 0 : build;
+}
+
+static struct pile *find_pile(const struct sum *sum, const struct pile *input) {
+  FOR_EACH_POINTER (struct pile, pile, sum->piles)
+    if (pile->build == input->build &&
+        g_str_equal(layout_of(pile->profile), layout_of(input->profile)))
+      return pile;
+  return NULL;
+}
+
+bool sum_add(struct sum *sum, struct profile *profile, uint64_t weight, const char *origin,
+             GError **error) {
+  g_autoptr(profile_t) owned = profile;
+  struct pile input = {profile, origin, sum->keeps_builds_apart ? build_of(profile) : 0};
+  if (!sum->piles)
+    sum->piles = g_ptr_array_new_with_free_func(g_free);
+  FOR_EACH_POINTER (const struct pile, pile, sum->piles)
+    if (!check_kind(sum, pile, &input, error))
+      return false;
+  if (!check_probe_order(sum, &input, error))
+    return false;
+  struct pile *pile = find_pile(sum, &input);
+  if (!pile) {
+    input.profile = weight == 1 ? g_steal_pointer(&owned) : profile_new_like(profile);
+    g_ptr_array_add(sum->piles, pile = g_memdup2(&input, sizeof input));
+  }
+  if (owned)
+    profile_add(pile->profile, owned, weight);
+  return true;
+}
+
+GPtrArray *sum_take_piles(struct sum *sum) {
+  GPtrArray *profiles = g_ptr_array_new_with_free_func((GDestroyNotify)profile_free);
+  g_autoptr(GPtrArray) piles = g_steal_pointer(&sum->piles);
+  for (unsigned i = 0; piles && i < piles->len; i++) {
+    struct profile *profile = ((struct pile *)piles->pdata[i])->profile;
+    if (sum->lacks_stated_order)
+      profile->probe_order = PROBE_ORDER_UNKNOWN;
+    g_ptr_array_add(profiles, profile);
+  }
+  return profiles;
+}
+
+struct profile *sum_of_piles(GPtrArray *piles) {
+  const bool add_up =
+      piles->len == 1 || (piles->len == 2 && layouts_add_up(piles->pdata[0], piles->pdata[1]));
+  struct profile *total = NULL;
+  while (piles->len) {
+    g_autoptr(profile_t) pile = g_ptr_array_steal_index(piles, 0);
+    g_autoptr(profile_t) addend = add_up ? g_steal_pointer(&pile) : profile_to_cs(pile);
+    if (total) {
+      total->layout = MAX(total->layout, addend->layout);
+      profile_add(total, addend, 1);
+    } else {
+      total = g_steal_pointer(&addend);
+    }
+  }
+  return total;
+}
