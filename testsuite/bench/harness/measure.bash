@@ -198,7 +198,7 @@ measure_overlap() {
   once "$WORK/rebased-$1" "$(build_key)" rebase_profile "$1"
   "$PRODUCT/profgen-lite" overlap --json "$WORK/rebased-$1/rebased.prof" \
     "$WORK/counters-of-instrumented/profile/app.prof" >"$WORK/rebased-$1/overlap.json"
-  jq -r --arg name "$1" '"overlap \($name) \(.overlap)\nmade-cold \($name) \(.made_cold)"' \
+  jq -r --arg name "$1" '("overlap", "cold", "unknown") as $key | "\($key) \($name) \(.[$key] / 100)"' \
     "$WORK/rebased-$1/overlap.json" >"$WORK/results/overlap-$1"
 }
 

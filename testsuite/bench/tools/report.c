@@ -35,7 +35,8 @@ static const struct column columns[] = {
     {"Plugin", "plugin", SCALED, "%.1f%%", 100},
     {"Profile, KB", "profile", SCALED, "%.1f", 1e-3},
     {"Overlap", "overlap", SCALED, "%.1f%%", 100},
-    {"Made cold", "made-cold", SCALED, "%.2f%%", 100},
+    {"Made cold", "cold", SCALED, "%.2f%%", 100},
+    {"Unknown", "unknown", SCALED, "%.2f%%", 100},
 };
 
 static bool has_cell(const struct results *results, const struct column *column,

@@ -40,7 +40,7 @@ static const struct target targets[] = {
   {"stale ÷ O2", RATIO, "time", "stale", "O2", EACH_BY_NOISE, AT_MOST, 1},
   {"stale ÷ gcc-stale", RATIO, "time", "stale", "gcc-stale", EACH_BY_NOISE, AT_MOST, 1},
   {"Overlap of stale with a fresh profile", PERCENTAGE, "overlap", "stale", NULL, SHOWN, 0, 0},
-  {"Executions in blocks made cold", PERCENTAGE, "made-cold", "stale", NULL, EACH, AT_MOST, 0.005},
+  {"Executions in blocks made cold", PERCENTAGE, "cold", "stale", NULL, EACH, AT_MOST, 0.005},
   {"fresh ÷ gcc-fresh", RATIO, "time", "fresh", "gcc-fresh", MEAN, AT_MOST, 0.96},
   {"the same in instructions", RATIO, "instructions", "fresh", "gcc-fresh", EACH, AT_MOST, 1.02},
   {"fresh-O3 ÷ gcc-fresh-O3", RATIO, "time", "fresh-O3", "gcc-fresh-O3", MEAN, AT_MOST, 1},

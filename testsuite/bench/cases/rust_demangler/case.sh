@@ -2,8 +2,8 @@
 ABOUT="libiberty's Rust demangler, from GCC 11.3 to GDB 13.1: its hottest functions gained guards"
 # It is called as the C++ demangler is, so the two share a driver.
 FLAGS=(-DHAVE_STRING_H -DHAVE_DECL_BASENAME=1 -Dcplus_demangle_v3=rust_demangle)
-TRAINING=(training.txt 20)
-TIMING=(timing.txt 40)
+TRAINING=(training.txt 200)
+TIMING=(timing.txt 55)
 SHORT=(timing.txt 1)
 
 copy_demangler() {
