@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Turns a case's folder into old/, new/ and inputs/.  A case.sh may call the helpers here.
+# shellcheck disable=SC2034,SC2153 # The files of the harness share their variables.
 
 download_debian() {
   needs apt-get "this case comes from Debian 12's packages"

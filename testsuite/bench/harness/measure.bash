@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Each measure_* leaves lines of "MEASURE VARIANT VALUE [LAYOUT]" in a file of $WORK/results.
+# shellcheck disable=SC2034,SC2153 # The files of the harness share their variables.
 
 # built NAME...: those that this run asked for and managed to build.
 built() {

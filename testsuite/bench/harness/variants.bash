@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Builds the variants of variants.txt, and first the profiles and trainers that they need.
+# shellcheck disable=SC2034,SC2153 # The files of the harness share their variables.
 
 # describe NAME: set role, compiler, version, profile and flags, which the caller declares.
 # NAME=BASE,FLAG... among $VARIANTS is BASE with more flags.
