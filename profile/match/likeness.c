@@ -35,6 +35,16 @@ GArray *features_of(const struct shape *const *shapes, uint32_t count) {
   return features;
 }
 
+GArray *features_of_text(const char *text) {
+  GArray *features = g_array_new(false, false, sizeof(uint32_t));
+  for (uint32_t run = 0; *text; text++) {
+    run = (run << 8 | (unsigned char)*text) & 0xffffff;
+    g_array_append_val(features, run);
+  }
+  g_array_sort(features, compare_features);
+  return features;
+}
+
 double features_likeness(const GArray *a, const GArray *b) {
   uint32_t common = 0;
   for (uint32_t i = 0, j = 0; i < a->len && j < b->len;) {

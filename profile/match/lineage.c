@@ -1,13 +1,10 @@
 #include "profile/match/lineage.h"
 
 #include "profile/match/likeness.h"
+#include "profile/match/mapping.h"
 #include "profile/match/units.h"
 
 #include <string.h>
-
-static uint64_t entry_count(const struct context *context) {
-  return context->head ? context->head : context_count(context, probe_location(1));
-}
 
 static bool lists_target(const struct context *context, const struct context *child) {
   uint32_t count;
@@ -19,12 +16,12 @@ static bool lists_target(const struct context *context, const struct context *ch
 }
 
 void context_add_own(struct context *into, const struct context *from) {
-  const uint64_t head = count_add(into->head, entry_count(from));
+  const uint64_t head = count_add(into->head, context_entries(from));
   context_add_record(into, from, 1);
   into->head = head;
   into->attributes &= ~CONTEXT_DUPLICATED_INTO_BASE;
   FOR_EACH_POINTER (const struct context, child, from->children) {
-    const uint64_t calls = entry_count(child);
+    const uint64_t calls = context_entries(child);
     if (!calls || lists_target(from, child))
       continue;
     context_add_target(into, child->callsite, child->function->name, calls);
@@ -41,6 +38,28 @@ static void flatten_tree(const struct lineage *lineage, const struct context *co
     flatten_tree(lineage, child);
 }
 
+/* GCC defines a base constructor or destructor (C2, D2) and calls it by the complete one's name.
+   NULL for other functions. */
+static const char *alias_of(const struct lineage *lineage, const char *name) {
+  if (!g_str_has_prefix(name, "_Z"))
+    return NULL;
+  for (const char *at = name; (at = strchr(at + 1, '2'));)
+    if (strchr("CD", at[-1]) && at[1] && strchr("EIB", at[1])) {
+      g_autofree char *alias = g_strdup(name);
+      alias[at - name] = '1';
+      return profile_intern(lineage->profile, alias);
+    }
+  return NULL;
+}
+
+static void add_named(const struct lineage *lineage, GHashTable *table, const char *name,
+                      void *value) {
+  g_hash_table_insert(table, (void *)name, value);
+  const char *alias = alias_of(lineage, name);
+  if (alias && !g_hash_table_contains(table, alias))
+    g_hash_table_insert(table, (void *)alias, value);
+}
+
 static void free_record(void *data) {
   struct record *record = data;
   context_free(record->flat);
@@ -53,8 +72,11 @@ static void gather_records(struct lineage *lineage) {
     struct record *record = g_new0(struct record, 1);
     record->function = function;
     record->flat = context_new(function);
+    record->index = lineage->records->len;
     FOR_EACH_POINTER (const struct unit, unit, lineage->old_units)
       record->once_defined |= g_hash_table_contains(unit->functions, function);
+    if (record->once_defined)
+      add_named(lineage, lineage->record_named, function->name, record);
     g_ptr_array_add(lineage->records, record);
     g_hash_table_insert(lineage->record_of, function, record);
   }
@@ -68,6 +90,9 @@ static void gather_records(struct lineage *lineage) {
 static void free_heir(void *data) {
   struct heir *heir = data;
   g_ptr_array_unref(heir->records);
+  mapping_free(heir->mapping);
+  g_clear_pointer(&heir->sites_before, g_array_unref);
+  g_clear_pointer(&heir->sites_after, g_array_unref);
   g_free(heir);
 }
 
@@ -80,7 +105,7 @@ static void gather_heirs(struct lineage *lineage) {
     heir->function = function;
     heir->records = g_ptr_array_new();
     g_ptr_array_add(lineage->heirs, heir);
-    g_hash_table_insert(lineage->heir_named, (void *)function->name, heir);
+    add_named(lineage, lineage->heir_named, function->name, heir);
   }
 }
 
@@ -119,41 +144,87 @@ static double nearness(const struct function *old, const struct function *today)
   return old->shape ? shape_likeness(old->shape, today->shape) : 0;
 }
 
-/* Of the COUNT records that have HEIR's name, take the closest kin and the nearest version. */
-static void claim_namesakes(const struct lineage *lineage, struct heir *heir,
-                            struct record *const *namesakes, uint32_t count) {
-  g_autofree enum kinship *kinships = g_new(enum kinship, count);
-  enum kinship closest = KINSHIP_NONE;
-  for (uint32_t i = 0; i < count; i++) {
-    kinships[i] = kinship(lineage, namesakes[i], heir->function);
-    closest = MAX(closest, kinships[i]);
-  }
-  const struct record *nearest = NULL;
-  double best = -1;
-  for (uint32_t i = 0; i < count && closest != KINSHIP_NONE; i++) {
-    if (kinships[i] != closest)
+static struct record *record_at(const struct lineage *lineage, uint32_t index) {
+  return lineage->records->pdata[index];
+}
+
+/* Records are in the order of their names, so those of RECORD's are FIRST and the next up to END.
+ */
+static void find_namesakes(const struct lineage *lineage, const struct record *record,
+                           uint32_t *first, uint32_t *end) {
+  const char *name = record->function->name;
+  for (*first = record->index; *first && record_at(lineage, *first - 1)->function->name == name;)
+    --*first;
+  for (*end = record->index;
+       *end < lineage->records->len && record_at(lineage, *end)->function->name == name;)
+    ++*end;
+}
+
+/* Namesakes in unrelated units, such as static functions, are other functions. */
+static bool are_versions(const struct record *a, const struct record *b) {
+  const struct function *x = a->function, *y = b->function;
+  return (a->once_defined && b->once_defined) || x->unit == y->unit;
+}
+
+static void set_rename(struct lineage *lineage, const char *old, const char *today) {
+  if (old && today && old != today)
+    g_hash_table_insert(lineage->renames, (void *)old, (void *)today);
+}
+
+void lineage_claim(struct lineage *lineage, struct heir *heir, struct record *record) {
+  const struct function *old = record->function, *today = heir->function;
+  heir->unchanged = same_code(old, today);
+  record->heir = heir;
+  g_ptr_array_add(heir->records, record);
+  uint32_t first, end;
+  find_namesakes(lineage, record, &first, &end);
+  for (uint32_t i = first; i < end; i++) {
+    struct record *other = record_at(lineage, i);
+    if (other->heir || !are_versions(record, other))
       continue;
-    const double near = count > 1 ? nearness(namesakes[i]->function, heir->function) : 0;
-    if (!nearest || near > best ||
-        (near == best && namesakes[i]->flat->total > nearest->flat->total)) {
-      nearest = namesakes[i];
-      best = near;
+    other->superseded = !same_code(other->function, heir->unchanged ? today : old);
+    if (!other->superseded) {
+      other->heir = heir;
+      g_ptr_array_add(heir->records, other);
     }
   }
-  if (!nearest)
-    return;
-  heir->unchanged = same_code(nearest->function, heir->function);
-  const struct function *model = heir->unchanged ? heir->function : nearest->function;
-  for (uint32_t i = 0; i < count; i++) {
-    struct record *record = namesakes[i];
-    const bool is_version = kinships[i] == closest && closest != KINSHIP_LOOKALIKE;
-    if (record == nearest || (is_version && same_code(record->function, model))) {
-      record->heir = heir;
-      g_ptr_array_add(heir->records, record);
-    } else {
-      record->superseded = is_version;
+  if (record->once_defined && end - first > 1)
+    add_named(lineage, lineage->record_named, old->name, record);
+  if (old->name != today->name) {
+    set_rename(lineage, old->name, today->name);
+    set_rename(lineage, alias_of(lineage, old->name), alias_of(lineage, today->name));
+  }
+}
+
+void lineage_release(struct lineage *lineage, struct heir *heir) {
+  uint32_t first = 0, end = 0;
+  if (heir_record(heir))
+    find_namesakes(lineage, heir_record(heir), &first, &end);
+  for (uint32_t i = first; i < end; i++) {
+    record_at(lineage, i)->heir = NULL;
+    record_at(lineage, i)->superseded = false;
+  }
+  g_ptr_array_set_size(heir->records, 0);
+  heir->unchanged = false;
+}
+
+/* Of the records from FIRST up to END, the closest kin of TODAY in its nearest version, or NULL. */
+static struct record *choose_namesake(const struct lineage *lineage, const struct function *today,
+                                      uint32_t first, uint32_t end) {
+  struct record *chosen = NULL;
+  double best = 0;
+  for (uint32_t i = first; i < end; i++) {
+    struct record *record = record_at(lineage, i);
+    const enum kinship kin = kinship(lineage, record, today);
+    if (kin == KINSHIP_NONE)
+      continue;
+    const double score = 4 * kin + (end - first > 1 ? nearness(record->function, today) : 0);
+    if (!chosen || score > best || (score == best && record->flat->total > chosen->flat->total)) {
+      chosen = record;
+      best = score;
     }
   }
+  return chosen;
 }
 
 struct lineage *lineage_new(const struct profile *profile, const struct unit *unit) {
@@ -166,18 +237,21 @@ struct lineage *lineage_new(const struct profile *profile, const struct unit *un
       .heirs = g_ptr_array_new_with_free_func(free_heir),
       .record_of = g_hash_table_new(NULL, NULL),
       .heir_named = g_hash_table_new(NULL, NULL),
+      .record_named = g_hash_table_new(NULL, NULL),
+      .renames = g_hash_table_new(NULL, NULL),
   };
   gather_records(lineage);
   gather_heirs(lineage);
 
-  struct record *const *records = (struct record *const *)lineage->records->pdata;
-  for (uint32_t first = 0, end = 0; first < lineage->records->len; first = end) {
-    const char *name = records[first]->function->name;
-    while (end < lineage->records->len && records[end]->function->name == name)
-      end++;
+  for (uint32_t first, end = 0; end < lineage->records->len;) {
+    find_namesakes(lineage, record_at(lineage, end), &first, &end);
+    const char *name = record_at(lineage, first)->function->name;
     struct heir *heir = g_hash_table_lookup(lineage->heir_named, name);
-    if (heir)
-      claim_namesakes(lineage, heir, records + first, end - first);
+    if (!heir || heir->function->name != name)
+      continue;
+    struct record *record = choose_namesake(lineage, heir->function, first, end);
+    if (record)
+      lineage_claim(lineage, heir, record);
   }
   return lineage;
 }
@@ -188,5 +262,7 @@ void lineage_free(struct lineage *lineage) {
   g_ptr_array_unref(lineage->heirs);
   g_hash_table_unref(lineage->record_of);
   g_hash_table_unref(lineage->heir_named);
+  g_hash_table_unref(lineage->record_named);
+  g_hash_table_unref(lineage->renames);
   g_free(lineage);
 }

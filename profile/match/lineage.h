@@ -5,20 +5,29 @@
 #include "profile/match/match.h"
 
 struct heir;
+struct mapping;
 
 struct record {
   const struct function *function;
   struct context *flat; /* The sum of its contexts, without children. */
   bool once_defined;    /* By an earlier version of today's unit. */
   bool superseded;      /* Another version of the function is nearer to today's. */
+  bool lost_name;       /* Its name now means other code, as a shifted lambda's does. */
   struct heir *heir;    /* NULL while unclaimed. */
+  struct heir *host;    /* The first function that its code was found folded into. */
+  uint64_t kept;        /* How many of its samples lie in code that is linked to today's. */
+  uint32_t index;       /* In the lineage, where namesakes are neighbours. */
 };
 
 struct heir {
   const struct function *function;
   GPtrArray *records; /* Versions with the same code, and so the same probe ids.  May be empty. */
   bool unchanged;
-  struct function *rebased; /* NULL if nothing is known about it. */
+  struct mapping *mapping; /* NULL if its counts are copied as they are, or dropped. */
+  bool given_up;
+  bool hit_size_limit;
+  GArray *sites_before, *sites_after; /* Today's calls, as count_call_sites takes them. */
+  struct function *rebased;           /* NULL if nothing is known about it. */
 };
 
 struct lineage {
@@ -27,12 +36,29 @@ struct lineage {
   GPtrArray *old_units;
   GPtrArray *records, *heirs; /* In canonical order. */
   GHashTable *record_of;      /* By struct function. */
-  GHashTable *heir_named;
+  GHashTable *heir_named;     /* Also by a constructor's or destructor's alias. */
+  GHashTable *record_named;   /* Likewise; only those that were once defined. */
+  GHashTable *renames;        /* From old names to today's, of callees in other units too. */
 };
 
 /* Give each function of UNIT the records of its own name that it may adopt. */
 struct lineage *lineage_new(const struct profile *profile, const struct unit *unit);
 void lineage_free(struct lineage *lineage);
+
+/* Give HEIR, which has none, RECORD and the versions of it that have the same code. */
+void lineage_claim(struct lineage *lineage, struct heir *heir, struct record *record);
+/* Take back HEIR's records. */
+void lineage_release(struct lineage *lineage, struct heir *heir);
+
+/* The record that stands for all of HEIR's, or NULL. */
+static inline struct record *heir_record(const struct heir *heir) {
+  return heir->records->len ? heir->records->pdata[0] : NULL;
+}
+
+static inline const char *lineage_today_name(const struct lineage *lineage, const char *old_name) {
+  const char *name = g_hash_table_lookup(lineage->renames, old_name);
+  return name ? name : old_name;
+}
 
 static inline struct record *lineage_record(const struct lineage *lineage,
                                             const struct function *function) {
@@ -42,6 +68,12 @@ static inline struct record *lineage_record(const struct lineage *lineage,
 /* Whether a base record holds CONTEXT's counts too, so that it must be skipped with its tree. */
 static inline bool context_is_duplicate(const struct context *context) {
   return context->parent && (context->attributes & CONTEXT_DUPLICATED_INTO_BASE);
+}
+
+/* How often CONTEXT was entered.  An inlinee may have no head, but then its first probe tells. */
+static inline uint64_t context_entries(const struct context *context) {
+  const bool by_probe = !context->head && context->function->checksum;
+  return by_probe ? context_count(context, probe_location(1)) : context->head;
 }
 
 /* Add FROM's own counts to INTO.  A call that only a child attests gets its count and target. */

@@ -1,66 +1,100 @@
 #include "profile/match/match.h"
 
-#include "profile/match/lineage.h"
+#include "profile/match/anchors.h"
+#include "profile/match/feeding.h"
+#include "profile/match/plan.h"
+#include "profile/match/rebase.h"
+#include "profile/match/renames.h"
 
-static void rebase_tree(const struct lineage *lineage, const struct context *old,
-                        struct context *parent) {
-  if (context_is_duplicate(old))
-    return;
-  const struct heir *heir = lineage_record(lineage, old->function)->heir;
-  struct context *context = NULL;
-  if (heir && heir->rebased) {
-    context =
-        parent ? context_child(parent, old->callsite, heir->rebased) : function_root(heir->rebased);
-    context_add_own(context, old);
-    context_sum_total(context);
-  }
-  FOR_EACH_POINTER (const struct context, child, old->children)
-    rebase_tree(lineage, child, context);
+static enum record_fate fate_of(const struct record *record) {
+  const struct heir *heir = record->heir;
+  if (!heir)
+    return record->host ? FATE_RECOVERED : FATE_UNCLAIMED;
+  if (heir->given_up)
+    return FATE_GIVEN_UP;
+  return heir->unchanged && heir->function->name == record->function->name ? FATE_EXACT
+                                                                           : FATE_RECOVERED;
 }
 
-static struct record_staleness describe_record(const struct record *record) {
+static GArray *executed_call_sites(const struct record *record) {
+  g_autoptr(GArray) calls = profile_call_sites(record->flat);
+  GArray *executed = g_array_new(false, false, sizeof(struct site));
+  FOR_EACH_ELEMENT (const struct site, call, calls)
+    if (call->samples || !record->function->shape)
+      g_array_append_vals(executed, call, 1);
+  return executed;
+}
+
+static void count_claimed(const struct record *record, enum matcher matcher, uint64_t *figures) {
   const struct heir *heir = record->heir;
+  figures[FIGURE_PROFILED_FUNCTIONS] = 1;
+  figures[FIGURE_RENAMED_FUNCTIONS] = heir->function->name != record->function->name;
+  g_autoptr(GArray) calls = executed_call_sites(record);
+  if (heir->sites_before)
+    count_call_sites(calls, heir->sites_before, heir->sites_after, figures);
+  else
+    figures[FIGURE_PROFILED_CALLSITES] = calls->len;
+  if (heir->unchanged)
+    return;
+  figures[FIGURE_MISMATCHED_FUNCTIONS] = record->function->checksum != 0;
+  figures[FIGURE_MISMATCHED_FUNCTION_SAMPLES] =
+      record->function->checksum ? record->flat->total : 0;
+  figures[FIGURE_CALLSITES_FOR_MATCHING] = matcher == MATCHER_NONE ? 0 : calls->len;
+}
+
+static struct record_staleness describe_record(const struct record *record, enum matcher matcher) {
+  const struct heir *heir = record->heir ? record->heir : record->host;
   struct record_staleness row = {
       .record_id = function_id(record->function),
       .old_name = record->function->name,
       .name = heir ? heir->function->name : NULL,
       .is_shared = !record->function->unit,
-      .fate = !heir             ? FATE_UNCLAIMED
-              : heir->unchanged ? FATE_EXACT
-                                : FATE_GIVEN_UP,
+      .hit_size_limit = heir && heir->hit_size_limit,
+      .fate = fate_of(record),
   };
-  const uint64_t samples = record->flat->total;
-  row.figures[FIGURE_SAMPLES] = samples;
-  row.figures[FIGURE_PROFILED_FUNCTIONS] = heir != NULL;
-  row.figures[FIGURE_MISMATCHED_FUNCTIONS] = row.fate == FATE_GIVEN_UP;
-  row.figures[FIGURE_MISMATCHED_FUNCTION_SAMPLES] = row.fate == FATE_GIVEN_UP ? samples : 0;
-  row.figures[FIGURE_LOST_SAMPLES] = row.fate == FATE_EXACT ? 0 : samples;
+  row.figures[FIGURE_SAMPLES] = record->flat->total;
+  row.figures[FIGURE_LOST_SAMPLES] = count_subtract(record->flat->total, record->kept);
+  if (record->heir)
+    count_claimed(record, matcher, row.figures);
   return row;
+}
+
+static GArray *describe_records(const struct lineage *lineage, enum matcher matcher) {
+  GArray *rows = g_array_new(false, false, sizeof(struct record_staleness));
+  FOR_EACH_POINTER (const struct record, record, lineage->records)
+    if (record->flat->total && (record->heir || (record->once_defined && !record->superseded))) {
+      const struct record_staleness row = describe_record(record, matcher);
+      g_array_append_val(rows, row);
+    }
+  return rows;
+}
+
+static bool anything_changed(const struct lineage *lineage) {
+  FOR_EACH_POINTER (const struct heir, heir, lineage->heirs)
+    if (!heir->unchanged)
+      return true;
+  return false;
 }
 
 struct match_result match_unit(const struct profile *profile, const struct profile *today,
                                const struct unit *unit, const struct match_options *options) {
   struct lineage *lineage = lineage_new(profile, unit);
+  const bool changed = anything_changed(lineage);
+  if (changed && options->matcher == MATCHER_SHAPE)
+    follow_renames(lineage);
+  FOR_EACH_POINTER (struct heir, heir, lineage->heirs)
+    if (heir_record(heir))
+      plan_heir(lineage, heir, options->matcher);
+
   const struct match_result result = {
       .rebased = profile_new_collected(today->names, profile->source),
-      .records = g_array_new(false, false, sizeof(struct record_staleness)),
+      .records = describe_records(lineage, options->matcher),
       .old_units = g_ptr_array_ref(lineage->old_units),
       .probe_order = options->probe_order ? options->probe_order : profile->probe_order,
   };
-  struct unit *rebased_unit = profile_import_unit(result.rebased, unit);
-  FOR_EACH_POINTER (struct heir, heir, lineage->heirs)
-    if (heir->unchanged) {
-      heir->rebased = profile_import_function(result.rebased, heir->function);
-      g_hash_table_add(rebased_unit->functions, heir->rebased);
-    }
-  FOR_EACH_POINTER (const struct record, record, lineage->records) {
-    if (record->function->root)
-      rebase_tree(lineage, record->function->root, NULL);
-    if (record->flat->total && (record->heir || (record->once_defined && !record->superseded))) {
-      const struct record_staleness row = describe_record(record);
-      g_array_append_val(result.records, row);
-    }
-  }
+  rebase_contexts(result.rebased, lineage);
+  if (changed || profile->source != SOURCE_COUNTERS)
+    feed_callees(result.rebased, lineage);
   lineage_free(lineage);
   return result;
 }

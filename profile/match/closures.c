@@ -1,0 +1,186 @@
+#include "profile/match/closures.h"
+
+#include "profile/match/likeness.h"
+#include "profile/match/names.h"
+
+#include <string.h>
+
+static const double LEAST_LIKENESS = 0.3;
+/* Breaks ties, and keeps an edited lambda from trading places with one that resembles it. */
+static const double SAME_NUMBER_BONUS = 0.05;
+enum { MAX_COMPARISONS = 10000 };
+
+struct closure {
+  char *name; /* As the demangler prints its type: "main::{lambda(int)#2}". */
+  const struct shape *body;
+  const struct closure *partner;
+};
+
+/* The closures of one enclosing function. */
+struct scope {
+  GArray *old, *today;
+};
+
+static bool may_mention_closure(const char *name) {
+  return g_str_has_prefix(name, "_Z") && strstr(name, "Ul");
+}
+
+/* The opening brace of the "{lambda...}" that CLOSE ends, or NULL. */
+static const char *closure_start(const char *text, const char *close) {
+  int depth = 0;
+  for (const char *at = close; at >= text; at--)
+    if ((depth += (*at == '}') - (*at == '{')) == 0)
+      return g_str_has_prefix(at, "{lambda") ? at : NULL;
+  return NULL;
+}
+
+/* Where TEXT starts past any return type, going back from END. */
+static const char *name_start(const char *text, const char *end) {
+  for (int depth = 0; end > text; end--) {
+    depth += (strchr(">)}", end[-1]) != NULL) - (strchr("<({", end[-1]) != NULL);
+    if (depth == 0 && end[-1] == ' ' && !g_str_has_prefix(end, "const::"))
+      break;
+  }
+  return end;
+}
+
+static void clear_closure(void *closure) {
+  g_free(((struct closure *)closure)->name);
+}
+
+static GArray *new_closures(void) {
+  GArray *closures = g_array_new(false, false, sizeof(struct closure));
+  g_array_set_clear_func(closures, clear_closure);
+  return closures;
+}
+
+static void free_scope(void *data) {
+  struct scope *scope = data;
+  g_array_unref(scope->old);
+  g_array_unref(scope->today);
+  g_free(scope);
+}
+
+static void note_body(GHashTable *scopes, GHashTable *names, const struct function *function,
+                      bool is_old) {
+  if (!may_mention_closure(function->name) || !function->shape)
+    return;
+  const struct name_parts *parts = name_parts(names, function->name);
+  const char *text = parts->version_free, *close = g_strrstr(text, "}::operator()");
+  const char *open = close ? closure_start(text, close) : NULL;
+  if (!open || strcmp(parts->base, "operator()") != 0)
+    return;
+  const char *start = name_start(text, open);
+  g_autofree char *key = g_strndup(start, open - start);
+  struct scope *scope = g_hash_table_lookup(scopes, key);
+  if (!scope) {
+    scope = g_new(struct scope, 1);
+    *scope = (struct scope){new_closures(), new_closures()};
+    g_hash_table_insert(scopes, g_steal_pointer(&key), scope);
+  }
+  GArray *closures = is_old ? scope->old : scope->today;
+  struct closure closure = {g_strndup(start, close + 1 - start), function->shape, NULL};
+  /* A generic lambda has several bodies, which follow one another. */
+  if (closures->len &&
+      strcmp(g_array_index(closures, struct closure, closures->len - 1).name, closure.name) == 0)
+    clear_closure(&closure);
+  else
+    g_array_append_val(closures, closure);
+}
+
+struct couple {
+  double score;
+  struct closure *old, *today;
+};
+
+static int compare_couples(const void *a, const void *b) {
+  return COMPARE(((const struct couple *)b)->score, ((const struct couple *)a)->score);
+}
+
+/* The best likenesses first; what is left keeps its number. */
+static void pair_closures(const struct scope *scope) {
+  g_autoptr(GArray) couples = g_array_new(false, false, sizeof(struct couple));
+  FOR_EACH_ELEMENT (struct closure, old, scope->old)
+    FOR_EACH_ELEMENT (struct closure, today, scope->today) {
+      const bool same_number = strcmp(old->name, today->name) == 0;
+      const double likeness = shape_likeness(old->body, today->body);
+      const struct couple couple = {likeness + same_number * SAME_NUMBER_BONUS, old, today};
+      if (same_number || likeness >= LEAST_LIKENESS)
+        g_array_append_val(couples, couple);
+    }
+  g_array_sort(couples, compare_couples);
+  FOR_EACH_ELEMENT (const struct couple, couple, couples)
+    if (!couple->old->partner && !couple->today->partner) {
+      couple->old->partner = couple->today;
+      couple->today->partner = couple->old;
+    }
+}
+
+/* The old closures that lost their number, and today's that are not their namesakes' heirs. */
+static void find_shifts(GHashTable *scopes, GPtrArray *old, GPtrArray *today) {
+  g_autoptr(GList) keys = g_list_sort(g_hash_table_get_keys(scopes), (GCompareFunc)strcmp);
+  for (const GList *key = keys; key; key = key->next) {
+    const struct scope *scope = g_hash_table_lookup(scopes, key->data);
+    const uint64_t comparisons = (uint64_t)scope->old->len * scope->today->len;
+    if (!comparisons || comparisons > MAX_COMPARISONS)
+      continue;
+    pair_closures(scope);
+    for (int side = 0; side < 2; side++)
+      FOR_EACH_ELEMENT (struct closure, closure, side ? scope->today : scope->old)
+        if (!closure->partner || strcmp(closure->name, closure->partner->name) != 0)
+          g_ptr_array_add(side ? today : old, closure);
+  }
+}
+
+/* TEXT with each of the SHIFTED closures under its partner's name, or under none.  NULL if it
+   mentions none. */
+static char *substitute(const char *text, const GPtrArray *shifted) {
+  const char settled = '\1'; /* Stands for '#' in what has been replaced. */
+  g_autoptr(GString) result = g_string_new(text);
+  unsigned replaced = 0;
+  FOR_EACH_POINTER (const struct closure, closure, shifted) {
+    g_autofree char *name = g_strdup(closure->partner ? closure->partner->name : "{gone}");
+    replaced += g_string_replace(result, closure->name, g_strdelimit(name, "#", settled), 0);
+  }
+  return replaced ? g_strdelimit(g_strdup(result->str), (char[]){settled, '\0'}, '#') : NULL;
+}
+
+static char *shifted_name(GHashTable *names, const struct function *function,
+                          const GPtrArray *shifted) {
+  return may_mention_closure(function->name)
+             ? substitute(name_parts(names, function->name)->version_free, shifted)
+             : NULL;
+}
+
+static void deal_anew(struct lineage *lineage, GHashTable *names, const GPtrArray *old,
+                      const GPtrArray *today) {
+  g_autoptr(GHashTable) freed = g_hash_table_new(g_str_hash, g_str_equal);
+  FOR_EACH_POINTER (struct heir, heir, lineage->heirs) {
+    g_autofree char *shifted = shifted_name(names, heir->function, today);
+    if (shifted) {
+      lineage_release(lineage, heir);
+      g_hash_table_insert(freed, name_parts(names, heir->function->name)->version_free, heir);
+    }
+  }
+  FOR_EACH_POINTER (struct record, record, lineage->records) {
+    g_autofree char *shifted = shifted_name(names, record->function, old);
+    record->lost_name = shifted != NULL;
+    struct heir *heir = shifted ? g_hash_table_lookup(freed, shifted) : NULL;
+    if (heir && !heir_record(heir) && record->once_defined && !record->heir && !record->superseded)
+      lineage_claim(lineage, heir, record);
+  }
+}
+
+void renumber_closures(struct lineage *lineage, GHashTable *names) {
+  g_autoptr(GHashTable) scopes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_scope);
+  FOR_EACH_POINTER (const struct record, record, lineage->records)
+    if (record->once_defined && !record->superseded)
+      note_body(scopes, names, record->function, true);
+  FOR_EACH_POINTER (const struct heir, heir, lineage->heirs)
+    note_body(scopes, names, heir->function, false);
+  g_autoptr(GPtrArray) old = g_ptr_array_new();
+  g_autoptr(GPtrArray) today = g_ptr_array_new();
+  find_shifts(scopes, old, today);
+  if (old->len || today->len)
+    deal_anew(lineage, names, old, today);
+}

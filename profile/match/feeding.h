@@ -1,0 +1,12 @@
+/* Counts for the functions that today's code calls more than the profile says. */
+#ifndef CSSPGO_MATCH_FEEDING_H
+#define CSSPGO_MATCH_FEEDING_H
+
+#include "profile/match/lineage.h"
+
+/* Going down the call graph of REBASED, give each function the calls that its contexts do not
+   account for, spread by its own counts or else by guesses.  A function that never ran is taken out
+   if one that nothing is known about may call it; one that was never sampled gets a single call. */
+void feed_callees(struct profile *rebased, const struct lineage *lineage);
+
+#endif
