@@ -20,12 +20,12 @@ struct feeder {
   struct profile *rebased;
   const struct lineage *lineage;
   struct node *nodes;
-  GHashTable *node_of; /* By heir, and by rebased function. */
+  GHashTable *node_of; /* By heir. */
 };
 
-static struct node *callee_node(const struct feeder *feeder, const struct shape_call *call) {
+static struct node *node_named(const struct feeder *feeder, const char *name) {
   return g_hash_table_lookup(feeder->node_of,
-                             g_hash_table_lookup(feeder->lineage->heir_named, call->callee));
+                             g_hash_table_lookup(feeder->lineage->heir_named, name));
 }
 
 /* Callees before their callers, where recursion allows. */
@@ -44,7 +44,7 @@ static GPtrArray *order_nodes(const struct feeder *feeder) {
         g_ptr_array_add(order, g_ptr_array_steal_index(stack, stack->len - 1));
         continue;
       }
-      struct node *callee = callee_node(feeder, &shape->calls[node->next_call++]);
+      struct node *callee = node_named(feeder, shape->calls[node->next_call++].callee);
       if (callee && callee != node)
         callee->is_called = true;
       if (callee && !callee->visited)
@@ -60,7 +60,7 @@ static void count_calls(const struct feeder *feeder, const struct node *caller,
   const struct shape *shape = caller->heir->function->shape;
   FOR_EACH_ELEMENT (const struct location_count, line, counts->counts) {
     const uint32_t call = shape_find_probe(shape, line->location.offset).call;
-    struct node *callee = call == NO_INDEX ? NULL : callee_node(feeder, &shape->calls[call]);
+    struct node *callee = call == NO_INDEX ? NULL : node_named(feeder, shape->calls[call].callee);
     if (!callee)
       continue;
     callee->calls = count_add(callee->calls, line->count);
@@ -109,7 +109,7 @@ static void forget(const struct feeder *feeder, struct heir *heir) {
 
 static void mark_callees_may_run(const struct feeder *feeder, const struct shape *shape) {
   for (uint32_t i = 0; i < shape->call_count; i++) {
-    struct node *callee = callee_node(feeder, &shape->calls[i]);
+    struct node *callee = node_named(feeder, shape->calls[i].callee);
     if (callee)
       callee->may_run = true;
   }
@@ -141,7 +141,8 @@ static void feed(const struct feeder *feeder, struct node *node) {
 
 static void add_to_flat(struct context *context, void *data) {
   const struct feeder *feeder = data;
-  struct node *node = g_hash_table_lookup(feeder->node_of, context->function);
+  struct node *node = node_named(feeder, context->function->name);
+  node->heir->rebased = context->function; /* Another version may have brought it in. */
   context_add_record(node->flat, context, 1);
   node->has_contexts = true;
 }
@@ -155,8 +156,6 @@ void feed_callees(struct profile *rebased, const struct lineage *lineage) {
     struct heir *heir = nodes[i].heir = lineage->heirs->pdata[i];
     nodes[i].flat = context_new((struct function *)heir->function);
     g_hash_table_insert(node_of, heir, &nodes[i]);
-    if (heir->rebased)
-      g_hash_table_insert(node_of, heir->rebased, &nodes[i]);
   }
   profile_walk(rebased, add_to_flat, &feeder);
   for (uint32_t i = 0; i < count; i++)

@@ -96,14 +96,20 @@ static void free_heir(void *data) {
   g_free(heir);
 }
 
+static struct heir *add_claimant(struct lineage *lineage, const struct function *function) {
+  struct heir *heir = g_new0(struct heir, 1);
+  heir->function = function;
+  heir->records = g_ptr_array_new();
+  g_ptr_array_add(lineage->claimants, heir);
+  return heir;
+}
+
 static void gather_heirs(struct lineage *lineage) {
   g_autoptr(GPtrArray) functions = sorted_functions(lineage->unit->functions);
   FOR_EACH_POINTER (const struct function, function, functions) {
     if (!function->shape)
       continue;
-    struct heir *heir = g_new0(struct heir, 1);
-    heir->function = function;
-    heir->records = g_ptr_array_new();
+    struct heir *heir = add_claimant(lineage, function);
     g_ptr_array_add(lineage->heirs, heir);
     add_named(lineage, lineage->heir_named, function->name, heir);
   }
@@ -196,6 +202,17 @@ void lineage_claim(struct lineage *lineage, struct heir *heir, struct record *re
   }
 }
 
+void lineage_claim_all_versions(struct lineage *lineage) {
+  FOR_EACH_POINTER (struct record, record, lineage->records) {
+    if (!record->superseded)
+      continue;
+    const char *name = lineage_today_name(lineage, record->function->name);
+    const struct heir *first = g_hash_table_lookup(lineage->heir_named, name);
+    record->superseded = false;
+    lineage_claim(lineage, add_claimant(lineage, first->function), record);
+  }
+}
+
 void lineage_release(struct lineage *lineage, struct heir *heir) {
   uint32_t first = 0, end = 0;
   if (heir_record(heir))
@@ -234,7 +251,8 @@ struct lineage *lineage_new(const struct profile *profile, const struct unit *un
       .unit = unit,
       .old_units = recognise_units(profile, unit),
       .records = g_ptr_array_new_with_free_func(free_record),
-      .heirs = g_ptr_array_new_with_free_func(free_heir),
+      .heirs = g_ptr_array_new(),
+      .claimants = g_ptr_array_new_with_free_func(free_heir),
       .record_of = g_hash_table_new(NULL, NULL),
       .heir_named = g_hash_table_new(NULL, NULL),
       .record_named = g_hash_table_new(NULL, NULL),
@@ -260,6 +278,7 @@ void lineage_free(struct lineage *lineage) {
   g_ptr_array_unref(lineage->old_units);
   g_ptr_array_unref(lineage->records);
   g_ptr_array_unref(lineage->heirs);
+  g_ptr_array_unref(lineage->claimants);
   g_hash_table_unref(lineage->record_of);
   g_hash_table_unref(lineage->heir_named);
   g_hash_table_unref(lineage->record_named);

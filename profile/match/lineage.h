@@ -35,6 +35,7 @@ struct lineage {
   const struct unit *unit;
   GPtrArray *old_units;
   GPtrArray *records, *heirs; /* In canonical order. */
+  GPtrArray *claimants;       /* The heirs and then those of other versions.  Owns them all. */
   GHashTable *record_of;      /* By struct function. */
   GHashTable *heir_named;     /* Also by a constructor's or destructor's alias. */
   GHashTable *record_named;   /* Likewise; only those that were once defined. */
@@ -47,6 +48,8 @@ void lineage_free(struct lineage *lineage);
 
 /* Give HEIR, which has none, RECORD and the versions of it that have the same code. */
 void lineage_claim(struct lineage *lineage, struct heir *heir, struct record *record);
+/* Give each superseded version an heir of its own, for the same function of today's. */
+void lineage_claim_all_versions(struct lineage *lineage);
 /* Take back HEIR's records. */
 void lineage_release(struct lineage *lineage, struct heir *heir);
 

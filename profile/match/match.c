@@ -82,7 +82,9 @@ struct match_result match_unit(const struct profile *profile, const struct profi
   const bool changed = anything_changed(lineage);
   if (changed && options->matcher == MATCHER_SHAPE)
     follow_renames(lineage);
-  FOR_EACH_POINTER (struct heir, heir, lineage->heirs)
+  if (options->all_versions)
+    lineage_claim_all_versions(lineage);
+  FOR_EACH_POINTER (struct heir, heir, lineage->claimants)
     if (heir_record(heir))
       plan_heir(lineage, heir, options->matcher);
 

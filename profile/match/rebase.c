@@ -200,7 +200,7 @@ static bool is_dropped(const struct heir *heir) {
 
 void rebase_contexts(struct profile *rebased, const struct lineage *lineage) {
   profile_import_unit(rebased, lineage->unit);
-  FOR_EACH_POINTER (struct heir, heir, lineage->heirs)
+  FOR_EACH_POINTER (struct heir, heir, lineage->claimants)
     if (heir_record(heir) && !is_dropped(heir))
       rebased_function(rebased, lineage, heir);
   const struct rebasing rebasing = {rebased, lineage};
