@@ -33,7 +33,7 @@ static bool join_unit(struct profile **whole, struct ledger *ledger, struct nati
   struct profile_extract extract = {0};
   if (!native_extract(source, today, &extract, error))
     return false;
-  const struct match_options options = {.matcher = MATCHER_SHAPE};
+  const struct match_options options = {.matcher = MATCHER_SHAPE, .all_versions = true};
   struct match_result match =
       match_unit(extract.profile, today, profile_import_unit(today, unit), &options);
   if (!*whole)
