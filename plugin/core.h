@@ -9,6 +9,7 @@ namespace core {
 #include "profile/format/format.h"
 #include "profile/match/match.h"
 #include "profile/model/profile.h"
+#include "profile/optimize/plan.h"
 } // namespace core
 
 #endif

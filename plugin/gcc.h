@@ -3,6 +3,7 @@
 #define CSSPGO_PLUGIN_GCC_H
 
 /* GCC poisons names that these use, so they come first. */
+#include <cmath>
 #include <functional>
 #include <glib.h>
 #include <unordered_map>
@@ -62,8 +63,34 @@
 #include <tree-eh.h>
 #include <tree-inline.h>
 #include <tree-into-ssa.h>
+#include <cfgexpand.h>
+#include <tree-ssa-loop-niter.h>
 #include <value-prof.h>
 #include <varasm.h>
 // clang-format on
+
+namespace csspgo {
+
+/* Tell GCC that every block and edge of the current function has a count. */
+inline void mark_profile_complete() {
+#if BUILDING_GCC_MAJOR >= 14
+  cfun->cfg->full_profile = true;
+#endif
+}
+
+/* How often LOOP repeats for each entry, by its counts. */
+inline bool counted_iterations(class loop *loop, gcov_type &iterations) {
+#if BUILDING_GCC_MAJOR >= 14
+  sreal exact;
+  if (!expected_loop_iterations_by_profile(loop, &exact))
+    return false;
+  iterations = exact.to_nearest_int();
+#else
+  iterations = expected_loop_iterations_unbounded(loop);
+#endif
+  return true;
+}
+
+} // namespace csspgo
 
 #endif

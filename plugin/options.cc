@@ -1,5 +1,7 @@
 #include "plugin/options.h"
 
+#include "plugin/passes.h"
+
 namespace csspgo {
 namespace {
 
@@ -110,13 +112,12 @@ const char *rival_option() {
 
 bool check_combination(const char *plugin, const options &parsed, const std::string &dependent) {
   const char *rival = rival_option();
-  if (parsed.profile && rival && !in_lto_p)
+  if (parsed.profile && rival)
     error("%<-fplugin-arg-%s-profile%> cannot be used with %qs", plugin, rival);
   else if (parsed.instrument && (parsed.profile || parsed.probes))
     error("%<-fplugin-arg-%s-instrument%> cannot be used with %<-fplugin-arg-%s-%s%>", plugin,
           plugin, parsed.profile ? "profile" : "probes");
-  else if (!parsed.profile && !dependent.empty() && !parsed.instrument && !parsed.probes &&
-           !in_lto_p)
+  else if (!parsed.profile && !dependent.empty() && !parsed.instrument && !parsed.probes)
     error("%qs needs %<-fplugin-arg-%s-profile=FILE%>", dependent.c_str(), plugin);
   else
     return true;
@@ -143,7 +144,7 @@ bool parse_options(const plugin_name_args &plugin, options &parsed) {
     if (!good)
       return false;
   }
-  return check_combination(plugin.base_name, parsed, dependent);
+  return at_link_time() || check_combination(plugin.base_name, parsed, dependent);
 }
 
 } // namespace csspgo

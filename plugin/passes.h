@@ -24,6 +24,11 @@ void disable_pass(const char *name);
 /* Call WORK with GCC's data at each EVENT. */
 void on_event(plugin_event event, std::function<void(void *)> work);
 
+/* Whether this is lto1.  Unlike in_lto_p, it is known when the plugin starts. */
+inline bool at_link_time() {
+  return strcmp(lang_hooks.name, "GNU GIMPLE") == 0;
+}
+
 /* Makes a function the current one for a scope. */
 class function_scope {
 public:

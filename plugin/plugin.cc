@@ -1,8 +1,8 @@
-/* The entry point: checks the compiler and the options, and sets up each mode that was asked for.
- */
+/* The entry point: checks the compiler and the options, and sets up each mode. */
 #include "plugin/instrument.h"
 #include "plugin/options.h"
 #include "plugin/probes.h"
+#include "plugin/use.h"
 
 #include "plugin-version.h"
 
@@ -26,5 +26,7 @@ int plugin_init(plugin_name_args *plugin, plugin_gcc_version *version) {
   set_up_probes(chosen.probes);
   if (chosen.instrument)
     set_up_instrumentation();
+  if (chosen.profile)
+    set_up_profile_use(chosen);
   return 0;
 }

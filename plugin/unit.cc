@@ -42,23 +42,6 @@ bool leads_to_exit(basic_block bb) {
   return single_succ_p(bb) && single_succ(bb)->index == EXIT_BLOCK;
 }
 
-core::branch_kind edge_kind(edge e) {
-  if (e->flags & EDGE_EH)
-    return core::BRANCH_EXCEPTION;
-  const gimple *last = gsi_stmt(gsi_last_nondebug_bb(e->src));
-  if (e->flags & EDGE_ABNORMAL)
-    return last && gimple_code(last) == GIMPLE_GOTO ? core::BRANCH_COMPUTED
-                                                    : core::BRANCH_EXCEPTION;
-  if (e->flags & (EDGE_TRUE_VALUE | EDGE_FALSE_VALUE))
-    return e->flags & EDGE_TRUE_VALUE ? core::BRANCH_TRUE : core::BRANCH_FALSE;
-  if (last && gimple_code(last) == GIMPLE_SWITCH)
-    return core::BRANCH_CASE;
-  if (last && gimple_code(last) == GIMPLE_EH_DISPATCH && !single_succ_p(e->src))
-    return core::BRANCH_EXCEPTION;
-  const bool falls_through = single_succ_p(e->src) || (e->flags & EDGE_FALLTHRU);
-  return falls_through ? core::BRANCH_ALWAYS : core::BRANCH_COMPUTED;
-}
-
 /* The control flow and the callees; fingerprint_function adds what the statements do. */
 core::shape *outline(const described_function &described, const core::profile *profile) {
   const function *fun = DECL_STRUCT_FUNCTION(described.node->decl);
@@ -78,7 +61,7 @@ core::shape *outline(const described_function &described, const core::profile *p
     block.edge_count = block.returns ? 0 : EDGE_COUNT(bb->succs);
     for (uint32_t i = 0; i < block.edge_count; i++, next_edge++) {
       next_edge->target = index[EDGE_SUCC(bb, i)->dest->index];
-      next_edge->kind = edge_kind(EDGE_SUCC(bb, i));
+      next_edge->kind = branch_kind_of(EDGE_SUCC(bb, i));
     }
   }
   for (uint32_t i = 0; i < shape->call_count; i++) {
@@ -143,6 +126,23 @@ void on_unit_described(std::function<void(const described_unit &)> use) {
     for (const auto &user : users)
       user(unit);
   });
+}
+
+core::branch_kind branch_kind_of(edge e) {
+  if (e->flags & EDGE_EH)
+    return core::BRANCH_EXCEPTION;
+  const gimple *last = gsi_stmt(gsi_last_nondebug_bb(e->src));
+  if (e->flags & EDGE_ABNORMAL)
+    return last && gimple_code(last) == GIMPLE_GOTO ? core::BRANCH_COMPUTED
+                                                    : core::BRANCH_EXCEPTION;
+  if (e->flags & (EDGE_TRUE_VALUE | EDGE_FALSE_VALUE))
+    return e->flags & EDGE_TRUE_VALUE ? core::BRANCH_TRUE : core::BRANCH_FALSE;
+  if (last && gimple_code(last) == GIMPLE_SWITCH)
+    return core::BRANCH_CASE;
+  if (last && gimple_code(last) == GIMPLE_EH_DISPATCH && !single_succ_p(e->src))
+    return core::BRANCH_EXCEPTION;
+  const bool falls_through = single_succ_p(e->src) || (e->flags & EDGE_FALLTHRU);
+  return falls_through ? core::BRANCH_ALWAYS : core::BRANCH_COMPUTED;
 }
 
 const char *linkage_name(tree decl) {

@@ -25,6 +25,8 @@ struct described_unit {
 /* Call USE with the description, from the one pass that numbers probes. */
 void on_unit_described(std::function<void(const described_unit &)> use);
 
+core::branch_kind branch_kind_of(edge e);
+
 /* The name that the profile knows DECL by. */
 const char *linkage_name(tree decl);
 

@@ -1,0 +1,13 @@
+/* Carrying out a plan: cloning bodies, annotating each copy, and pointing calls at their copies. */
+#ifndef CSSPGO_PLUGIN_TRANSFORM_H
+#define CSSPGO_PLUGIN_TRANSFORM_H
+
+#include "plugin/bodies.h"
+
+namespace csspgo {
+
+void carry_out(const statement_tags &tags, const unit_bodies &bodies, const core::copies &plan);
+
+} // namespace csspgo
+
+#endif

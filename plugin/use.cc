@@ -1,0 +1,131 @@
+/* Load, match, report, plan, annotate. */
+#include "plugin/use.h"
+
+#include "plugin/annotate.h"
+#include "plugin/explain.h"
+#include "plugin/flags.h"
+#include "plugin/link_time.h"
+#include "plugin/passes.h"
+#include "plugin/report.h"
+#include "plugin/transform.h"
+
+namespace core {
+#include "profile/model/layout.h"
+}
+
+namespace csspgo {
+namespace {
+
+/* The order of functions in the output: by their samples, hottest first, on a scale that all units
+   share.  GCC takes it for the order in which they first ran. */
+int heat_rank(uint64_t samples) {
+  constexpr int steps_per_doubling = 16, bits = 64;
+  return 1 + int(steps_per_doubling * (bits - log2(double(samples) + 1)));
+}
+
+class profile_user {
+public:
+  explicit profile_user(const options &chosen) : chosen(chosen) {}
+
+  void load(const described_unit &unit) {
+    g_autoptr(GError) failure = nullptr;
+    if (!core::profile_read_for_unit(chosen.profile, unit.profile, &extract, &failure)) {
+      error_at(UNKNOWN_LOCATION, "%s", failure->message);
+      return;
+    }
+    today = unit.profile;
+    this->unit = unit.unit;
+    note_aliases();
+    for (const described_function &described : unit.functions)
+      places[described.record->name] = DECL_SOURCE_LOCATION(described.node->decl);
+    if (optimize)
+      tags.tag_unit(unit);
+  }
+
+  void use() {
+    if (!today)
+      return;
+    core::match_result match = core::match_unit(extract.profile, today, unit, &chosen.matching);
+    report_staleness(chosen, *unit, extract, match, places);
+    core::profile *flat = core::profile_flatten(match.rebased);
+    explain_matching(match, flat);
+    if (optimize && !seen_error())
+      optimize_unit(match.rebased, flat);
+    core::profile_free(flat);
+    core::match_result_clear(&match);
+    core::profile_extract_clear(&extract);
+    core::profile_free(today);
+  }
+
+private:
+  /* Now, because the early passes remove aliases with their last call. */
+  void note_aliases() {
+    const auto name_of = [this](const cgraph_node *node) {
+      return const_cast<char *>(core::profile_intern(today, linkage_name(node->decl)));
+    };
+    cgraph_node *node;
+    FOR_EACH_DEFINED_FUNCTION (node)
+      if (node->alias && node->analyzed)
+        g_hash_table_insert(aliases, name_of(node), name_of(node->ultimate_alias_target()));
+  }
+
+  void tell_gcc_the_summary() const {
+    profile_info = XCNEW(gcov_summary);
+    profile_info->runs = 1;
+    profile_info->sum_max = round_count(extract.summary.max_block_count);
+    if (!global_options_set.x_param_hot_bb_count_fraction && core::tunable("T_OWNHOT", 1))
+      set_hot_bb_threshold(round_count(core::hot_threshold(&extract.summary)));
+  }
+
+  void optimize_unit(const core::profile *rebased, const core::profile *flat) {
+    tell_gcc_the_summary();
+    const unit_bodies bodies = scan_bodies(tags, rebased, flat);
+    core::copies *plan =
+        core::copies_new(rebased, flat, aliases, bodies.described.data(), bodies.described.size());
+    core::plan_copies(plan, &extract.summary, chosen.contexts != context_use::off);
+    if (chosen.contexts != context_use::on)
+      core::copies_distribute(plan, false);
+    carry_out(tags, bodies, *plan);
+
+    for (uint32_t i = 0; i < plan->body_count; i++)
+      if (const core::context *whole = plan->bases[i]->frames[0].whole;
+          whole && whole->total && core::tunable("T_ORDER", 1))
+        bodies.scanned[i].node->tp_first_run = heat_rank(whole->total);
+    core::copies_free(plan);
+
+    cgraph_node *node;
+    FOR_EACH_FUNCTION_WITH_GIMPLE_BODY (node) {
+      if (tags.function_of(node->decl) != NO_INDEX)
+        offer_as_target(node);
+      tags.strip(DECL_STRUCT_FUNCTION(node->decl));
+    }
+  }
+
+  const options &chosen;
+  statement_tags tags;
+  function_places places;
+  core::profile *today = nullptr;
+  const core::unit *unit = nullptr;
+  core::profile_extract extract = {};
+  GHashTable *const aliases = g_hash_table_new(nullptr, nullptr);
+};
+
+} // namespace
+
+void set_up_profile_use(const options &chosen) {
+  /* The counts were applied when each unit was compiled. */
+  if (at_link_time())
+    return;
+  if (optimize)
+    enable_feedback_optimizations(chosen);
+  if (!core::tunable("T_ETHREAD", 1))
+    disable_pass("ethread");
+
+  static profile_user user(chosen);
+  on_unit_described([](const described_unit &unit) { user.load(unit); });
+  /* Small functions have been inlined by now, so each of their copies gets counts of its own.
+     Replacing GCC's pass keeps the one below it, which splits functions by their counts. */
+  add_unit_pass("csspgo", {PASS_POS_REPLACE, "profile"}, [] { user.use(); });
+}
+
+} // namespace csspgo

@@ -1,0 +1,21 @@
+/* Which calls to promote, inline or specialise, by benefit against size. */
+#ifndef CSSPGO_OPTIMIZE_PLAN_H
+#define CSSPGO_OPTIMIZE_PLAN_H
+
+#include "profile/model/summary.h"
+#include "profile/optimize/copies.h"
+
+G_BEGIN_DECLS
+
+/* The least count of hot code.  It depends on the whole profile alone, so every unit agrees. */
+uint64_t hot_threshold(const struct summary *summary);
+
+/* Choose for every call of COPIES, and leave their counts distributed.  Unless it MAY_COPY, it
+   only promotes indirect calls. */
+void plan_copies(struct copies *copies, const struct summary *summary, bool may_copy);
+
+double tunable(const char *name, double value);
+
+G_END_DECLS
+
+#endif

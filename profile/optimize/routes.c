@@ -1,0 +1,129 @@
+#include "profile/optimize/routes.h"
+
+static int compare_routes(const void *a, const void *b) {
+  const struct route *x = a, *y = b;
+  return x->from != y->from ? COMPARE(x->from, y->from) : COMPARE(x->probe, y->probe);
+}
+
+const struct route *routes_at(const struct body_routes *body, uint32_t frame, uint32_t probe,
+                              uint32_t *count) {
+  const struct route key = {.from = frame, .probe = probe};
+  unsigned first;
+  *count = 0;
+  if (!g_array_binary_search(body->routes, &key, compare_routes, &first))
+    return NULL;
+  const struct route *all = (const void *)body->routes->data;
+  while (first && compare_routes(&all[first - 1], &key) == 0)
+    first--;
+  while (first + *count < body->routes->len && compare_routes(&all[first + *count], &key) == 0)
+    ++*count;
+  return &all[first];
+}
+
+static void list_routes(const struct body *bodies, const struct body *body, GArray *routes) {
+  for (uint32_t i = 1; i < body->frame_count; i++) {
+    const struct body_frame *frame = &body->frames[i];
+    const struct route route = {frame->parent, frame->probe, frame->function, i, NO_INDEX};
+    g_array_append_val(routes, route);
+  }
+  for (uint32_t i = 0; i < body->site_count; i++) {
+    const struct body_site *site = &body->sites[i];
+    const struct function *callee =
+        site->callee == NO_INDEX ? NULL : bodies[site->callee].frames[0].function;
+    const struct route route = {site->frame, site->probe, callee, NO_INDEX, i};
+    g_array_append_val(routes, route);
+  }
+  g_array_sort(routes, compare_routes);
+}
+
+static void list_looped_calls(const struct body *body, struct body_routes *found) {
+  for (uint32_t frame = 0; frame < body->frame_count; frame++) {
+    const struct function *function = body->frames[frame].function;
+    for (uint32_t block = 0; function && block < function->shape->block_count; block++) {
+      const struct shape_block *own = &function->shape->blocks[block];
+      for (uint32_t call = own->first_call; call < own->first_call + own->call_count; call++) {
+        const struct looped_call looped = {frame, shape_call_probe(block, call)};
+        uint32_t count;
+        if (function->shape->calls[call].callee == function->name &&
+            !routes_at(found, frame, looped.probe, &count))
+          g_array_append_val(found->looped, looped);
+      }
+    }
+  }
+}
+
+/* Take the direct calls that CALLER makes off its callees' outside entries. */
+static void discount_calls(struct routes *routes, const struct context *caller, GHashTable *aliases,
+                           GHashTable *body_by_name) {
+  const struct shape *shape = caller->function->shape;
+  FOR_EACH_ELEMENT (const struct location_count, line, caller->counts) {
+    const uint32_t call = shape_find_probe(shape, line->location.offset).call;
+    const char *callee = call == NO_INDEX ? NULL : shape->calls[call].callee;
+    const char *own_name = callee ? g_hash_table_lookup(aliases, callee) : NULL;
+    const uint32_t body =
+        GPOINTER_TO_UINT(g_hash_table_lookup(body_by_name, own_name ? own_name : callee));
+    if (body)
+      routes->bodies[body - 1].outside_entries -= (double)line->count;
+  }
+}
+
+static void count_outside_entries(struct routes *routes, const GPtrArray *flat_functions,
+                                  GHashTable *aliases, const struct body *bodies) {
+  g_autoptr(GHashTable) body_by_name = g_hash_table_new(NULL, NULL);
+  for (uint32_t i = 0; i < routes->body_count; i++) {
+    const char *name = bodies[i].frames[0].function->name;
+    const struct context *whole = g_hash_table_lookup(routes->whole, name);
+    routes->bodies[i].outside_entries = whole ? (double)whole->head : 0;
+    if (!bodies[i].is_version)
+      g_hash_table_insert(body_by_name, (void *)name, GUINT_TO_POINTER(i + 1));
+  }
+  FOR_EACH_POINTER (const struct function, function, flat_functions)
+    if (function->root)
+      discount_calls(routes, function->root, aliases, body_by_name);
+  for (uint32_t i = 0; i < routes->body_count; i++)
+    routes->bodies[i].outside_entries = MAX(routes->bodies[i].outside_entries, 0);
+}
+
+struct routes *routes_new(const struct profile *rebased, const struct profile *flat,
+                          GHashTable *aliases, const struct body *bodies, uint32_t body_count) {
+  struct routes *routes = g_new0(struct routes, 1);
+  routes->body_count = body_count;
+  routes->bodies = g_new0(struct body_routes, body_count);
+  routes->body_of = g_hash_table_new(NULL, NULL);
+  for (uint32_t i = 0; i < body_count; i++) {
+    struct body_routes *body = &routes->bodies[i];
+    body->routes = g_array_new(false, false, sizeof(struct route));
+    body->looped = g_array_new(false, false, sizeof(struct looped_call));
+    list_routes(bodies, &bodies[i], body->routes);
+    list_looped_calls(&bodies[i], body);
+    if (!bodies[i].is_version)
+      g_hash_table_insert(routes->body_of, (void *)bodies[i].frames[0].function,
+                          GUINT_TO_POINTER(i + 1));
+  }
+
+  routes->roots = g_ptr_array_new();
+  g_autoptr(GPtrArray) functions = sorted_functions(rebased->functions);
+  FOR_EACH_POINTER (const struct function, function, functions)
+    if (function->root)
+      g_ptr_array_add(routes->roots, function->root);
+
+  routes->whole = g_hash_table_new(NULL, NULL);
+  g_autoptr(GPtrArray) flat_functions = sorted_functions(flat->functions);
+  FOR_EACH_POINTER (const struct function, function, flat_functions)
+    if (function->root)
+      g_hash_table_insert(routes->whole, (void *)function->name, function->root);
+  count_outside_entries(routes, flat_functions, aliases, bodies);
+  return routes;
+}
+
+void routes_free(struct routes *routes) {
+  for (uint32_t i = 0; i < routes->body_count; i++) {
+    g_array_unref(routes->bodies[i].routes);
+    g_array_unref(routes->bodies[i].looped);
+  }
+  g_free(routes->bodies);
+  g_hash_table_unref(routes->body_of);
+  g_hash_table_unref(routes->whole);
+  g_ptr_array_unref(routes->roots);
+  g_free(routes);
+}

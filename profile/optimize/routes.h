@@ -1,0 +1,41 @@
+/* The tables by which contexts find their frames.  For copies.c alone. */
+#ifndef CSSPGO_OPTIMIZE_ROUTES_H
+#define CSSPGO_OPTIMIZE_ROUTES_H
+
+#include "profile/optimize/body.h"
+
+/* What became of a source call in a body: an inlined frame, or a site. */
+struct route {
+  uint32_t from, probe; /* The calling frame, and the call in it. */
+  const struct function *callee;
+  uint32_t frame, site; /* One is NO_INDEX. */
+};
+
+/* A call of a frame's function to itself that became a jump, and so enters no frame. */
+struct looped_call {
+  uint32_t frame, probe;
+};
+
+struct body_routes {
+  GArray *routes;         /* struct route, by calling frame and probe. */
+  GArray *looped;         /* struct looped_call, by frame. */
+  double outside_entries; /* Those that no direct call in the unit's source accounts for. */
+};
+
+struct routes {
+  struct body_routes *bodies;
+  uint32_t body_count;
+  GHashTable *body_of; /* From a function to 1 + its body. */
+  GHashTable *whole;   /* From a function's name to the sum of its contexts. */
+  GPtrArray *roots;    /* struct context, in canonical order. */
+};
+
+struct routes *routes_new(const struct profile *rebased, const struct profile *flat,
+                          GHashTable *aliases, const struct body *bodies, uint32_t body_count);
+void routes_free(struct routes *routes);
+
+/* The routes of one call: returns the first, and how many there are. */
+const struct route *routes_at(const struct body_routes *body, uint32_t frame, uint32_t probe,
+                              uint32_t *count);
+
+#endif
