@@ -104,14 +104,16 @@ private:
     note(ordinal);
   }
 
+  /* Outside a call's arguments, a constant near its line is most likely there by chance, and
+     leaving it out would change the block's hash as soon as the line moves. */
   uint64_t hash_constant(uint64_t value) {
     const uint32_t ordinal = constant_count++;
-    if (may_be_line_number(value, line)) {
+    const bool doubtful = may_be_line_number(value, line);
+    if (doubtful)
       line_constants.push_back({ordinal, line, value});
-      return 0;
-    }
-    constants += core::checksum_constant_term(ordinal, value);
-    return chain(hash_code(INTEGER_CST), value);
+    else
+      constants += core::checksum_constant_term(ordinal, value);
+    return doubtful && in_call ? 0 : chain(hash_code(INTEGER_CST), value);
   }
 
   uint64_t hash_declaration(tree decl) {
@@ -176,15 +178,20 @@ private:
   uint64_t hash_statement(gimple *stmt, uint64_t operation) {
     note(operation);
     uint64_t hash = operation;
-    if (is_gimple_call(stmt)) {
+    in_call = is_gimple_call(stmt);
+    if (in_call) {
       if (!gimple_call_fndecl(stmt))
         hash = chain(hash, hash_operand(gimple_call_fn(stmt)));
       for (unsigned i = 0; i < gimple_call_num_args(stmt); i++)
         hash = chain(hash, hash_operand(gimple_call_arg(stmt, i)));
+    } else if (is_gimple_assign(stmt) && commutative_tree_code(gimple_assign_rhs_code(stmt))) {
+      for (unsigned i = 1; i < gimple_num_ops(stmt); i++)
+        hash += chain(operation, hash_operand(gimple_op(stmt, i)));
     } else {
       for (unsigned i = is_gimple_assign(stmt); i < gimple_num_ops(stmt); i++)
         hash = chain(hash, hash_operand(gimple_op(stmt, i)));
     }
+    in_call = false;
     tree result = gimple_get_lhs(stmt);
     const uint64_t whole = chain(hash, hash_operand(result));
     if (result && TREE_CODE(result) == SSA_NAME)
@@ -282,6 +289,7 @@ private:
   uint32_t line;
   uint64_t outline = 0, constants = 0;
   uint32_t constant_count = 0;
+  bool in_call = false;
   hash_map<tree, uint32_t> ordinals;
   std::vector<uint64_t> temporaries; /* By SSA version. */
   std::vector<core::line_constant> line_constants;
