@@ -35,9 +35,16 @@ $(BUILD)/obj/%.o: %.c | dependencies
 	@mkdir -p $(@D)
 	$(CC) $(CORE_FLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
-$(BUILD)/obj/%.o: %.cc | dependencies
+# Parsing GCC's headers would be most of the build, so they are precompiled.
+GCC_HEADERS := $(BUILD)/obj/gcc-headers.h
+$(GCC_HEADERS).gch: plugin/gcc.h | dependencies
 	@mkdir -p $(@D)
-	$(CXX) $(PLUGIN_FLAGS) $(CXXFLAGS) -MMD -MP -c $< -o $@
+	@echo '#include "$<"' >$(GCC_HEADERS)
+	$(CXX) $(PLUGIN_FLAGS) $(CXXFLAGS) -x c++-header -c $(GCC_HEADERS) -o $@
+
+$(BUILD)/obj/%.o: %.cc $(GCC_HEADERS).gch
+	@mkdir -p $(@D)
+	$(CXX) $(PLUGIN_FLAGS) $(CXXFLAGS) -include $(GCC_HEADERS) -MMD -MP -c $< -o $@
 
 $(BUILD)/obj/core.a: $(call objects,$(CORE_SOURCES))
 	$(RM) $@
