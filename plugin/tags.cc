@@ -10,7 +10,7 @@ namespace {
 
 /* A kind that no pass looks for. */
 constexpr hist_type tag_kind = HIST_TYPE_AVERAGE;
-constexpr unsigned tag_counters = 2;
+enum { tag_counter, owner_counter, tag_counters };
 
 /* The trees that our tables point to, which the garbage collector must leave. */
 tree kept_trees;
@@ -34,7 +34,8 @@ void attach_tag(function *fun, gimple *stmt, uint32_t tag) {
   histogram_value holder = gimple_alloc_histogram_value(fun, tag_kind, stmt);
   holder->n_counters = tag_counters;
   holder->hvalue.counters = XCNEWVEC(gcov_type, tag_counters);
-  holder->hvalue.counters[0] = tag;
+  holder->hvalue.counters[tag_counter] = tag;
+  holder->hvalue.counters[owner_counter] = DECL_UID(fun->decl);
   gimple_add_histogram_value(fun, stmt, holder);
 }
 
@@ -87,7 +88,7 @@ statement_tags::statement_tags() {
 
 uint32_t statement_tags::tag_of(function *fun, gimple *stmt) {
   const histogram_value holder = find_tag(fun, stmt);
-  return holder ? holder->hvalue.counters[0] : NO_INDEX;
+  return holder ? holder->hvalue.counters[tag_counter] : NO_INDEX;
 }
 
 uint32_t statement_tags::function_of(tree decl) const {
@@ -185,11 +186,12 @@ void statement_tags::follow_inlining(function *fun) {
     for (auto at = gsi_start_bb(bb); !gsi_end_p(at); gsi_next(&at)) {
       gimple *stmt = gsi_stmt(at);
       histogram_value holder = find_tag(fun, stmt);
-      if (!holder || holder->fun == fun)
+      if (!holder || holder->hvalue.counters[owner_counter] == DECL_UID(fun->decl))
         continue;
-      const uint32_t tag = tag_after_inlining(holder->hvalue.counters[0], gimple_block(stmt));
-      holder->fun = fun;
-      holder->hvalue.counters[0] = tag;
+      const uint32_t tag =
+          tag_after_inlining(holder->hvalue.counters[tag_counter], gimple_block(stmt));
+      holder->hvalue.counters[owner_counter] = DECL_UID(fun->decl);
+      holder->hvalue.counters[tag_counter] = tag;
       if (inlines_twice && is_gimple_call(stmt))
         wrap_call(stmt, tag);
     }

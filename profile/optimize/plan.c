@@ -25,7 +25,7 @@ enum {
 };
 
 uint64_t hot_threshold(const struct summary *summary) {
-  return MAX(summary_min_count(summary, T(HOT, 999000)), 2);
+  return MAX(MIN(summary_min_count(summary, T(HOT, 999000)), summary->max_block_count / T(HOTFRAC, 10000)), 2);
 }
 
 struct candidate {
@@ -320,7 +320,7 @@ void plan_copies(struct copies *copies, const struct summary *summary, bool may_
                             .host_sizes = host_sizes,
                             .candidates = candidates,
                             .changed = true};
-  planner.least_worth = (double)summary_min_count(summary, 990000) / T(WORTH, 50);
+  planner.least_worth = MIN((double)summary_min_count(summary, 990000) / T(WORTH, 10), (double)summary->total_count * T(K, 1) * 1e-6);
   copies_distribute(copies, true);
   measure(&planner);
   planner.size_limit =

@@ -10,7 +10,7 @@ setup_file() {
 }
 
 # main, serve, parse, handle and note_line ran, and made five calls.  serve has 6000 samples.
-ALL=10005
+ALL=11006
 
 @test "unchanged code reports zeros, wherever its lines are and however it is compiled" {
   mkdir elsewhere
