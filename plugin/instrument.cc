@@ -2,6 +2,7 @@
 
 #include "plugin/instrument_emit.h"
 #include "plugin/instrument_markers.h"
+#include "plugin/instrument_tails.h"
 #include "plugin/passes.h"
 
 namespace csspgo {
@@ -44,8 +45,7 @@ void repair_function() {
   if (current_loops)
     loops_state_set(LOOPS_NEED_FIXUP);
   mark_virtual_operands_for_renaming(cfun);
-  update_ssa(TODO_update_ssa_only_virtuals);
-  cleanup_tree_cfg();
+  cleanup_tree_cfg(TODO_update_ssa_only_virtuals);
   free_dominance_info(CDI_DOMINATORS);
   cgraph_edge::rebuild_edges();
 }
@@ -62,8 +62,14 @@ void give_side_effects(const std::vector<cgraph_node *> &nodes) {
     if (!changed || !gimple_in_ssa_p(DECL_STRUCT_FUNCTION(caller->decl)))
       continue;
     const function_scope scope(caller->decl);
-    for (cgraph_edge *call = caller->callees; call; call = call->next_callee)
+    for (cgraph_edge *call = caller->callees; call; call = call->next_callee) {
+      /* C keeps `const` in the type of the call too. */
+      tree type = gimple_call_fntype(call->call_stmt);
+      if (call->callee->definition && !TREE_READONLY(call->callee->decl) && TYPE_READONLY(type))
+        gimple_call_set_fntype(call->call_stmt,
+                               build_qualified_type(type, TYPE_QUALS(type) & ~TYPE_QUAL_CONST));
       update_stmt(call->call_stmt);
+    }
     repair_function();
   }
 }
@@ -108,6 +114,8 @@ void count_unit(const marked_unit &marked) {
     if (!gimple_in_ssa_p(DECL_STRUCT_FUNCTION(node->decl)))
       continue;
     const function_scope scope(node->decl);
+    if (free_tail_calls())
+      repair_function();
     planned_function planned = {};
     if (!marked.spared.count(DECL_UID(node->decl)))
       planned = plan_function(node, marked.records, returning, marked.description);
@@ -132,6 +140,26 @@ void count_unit(const marked_unit &marked) {
   core::unit_plans_free(unit);
 }
 
+bool needs_inlining(const cgraph_node *node) {
+  for (const cgraph_edge *call = node->callees; call; call = call->next_callee)
+    if (DECL_DISREGARD_INLINE_LIMITS(call->callee->decl))
+      return true;
+  return false;
+}
+
+bool disturbs_markers(const char *pass, const marked_unit &marked) {
+  /* What is inlined into a function that must not count would lose its counts. */
+  if (strcmp(pass, "einline") == 0)
+    return marked.spared.count(DECL_UID(cfun->decl)) &&
+           !needs_inlining(cgraph_node::get(cfun->decl));
+  /* This one takes a function of markers for const, so that calls of it would be dropped. */
+  if (strcmp(pass, "modref") == 0)
+    return true;
+  /* These would part a call's marker from its callee's, or a frame from its entry marker.  Later
+     passes thread jumps and remove tail recursion all the same. */
+  return strcmp(pass, "ethread") == 0 || strcmp(pass, "tailr") == 0 || strcmp(pass, "fnsplit") == 0;
+}
+
 } // namespace
 
 void set_up_instrumentation() {
@@ -146,13 +174,11 @@ void set_up_instrumentation() {
   add_unit_pass("csspgo_instrument", {PASS_POS_INSERT_AFTER, "profile"}, [] {
     if (!marked.records.empty())
       count_unit(marked);
+    marked = {};
   });
-  /* These would part a call's marker from its callee's, or a frame from its entry marker.  Later
-     passes thread jumps and remove tail recursion all the same. */
   on_event(PLUGIN_OVERRIDE_GATE, [](void *gate) {
-    for (const char *name : {"ethread", "tailr", "fnsplit"})
-      if (symtab->state <= IPA_SSA && current_pass && strcmp(current_pass->name, name) == 0)
-        *static_cast<bool *>(gate) = false;
+    if (!marked.records.empty() && current_pass && disturbs_markers(current_pass->name, marked))
+      *static_cast<bool *>(gate) = false;
   });
 }
 

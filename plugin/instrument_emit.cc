@@ -8,7 +8,8 @@ constexpr int64_t word_size = sizeof(uint64_t);
 tree declare_function(const char *name, tree type) {
   tree decl = build_fn_decl(name, type);
   SET_DECL_ASSEMBLER_NAME(decl, DECL_NAME(decl));
-  DECL_ATTRIBUTES(decl) = tree_cons(get_identifier("leaf"), NULL_TREE, NULL_TREE);
+  for (const char *attribute : {"leaf", "noplt"})
+    DECL_ATTRIBUTES(decl) = tree_cons(get_identifier(attribute), NULL_TREE, DECL_ATTRIBUTES(decl));
   DECL_VISIBILITY(decl) = VISIBILITY_DEFAULT;
   DECL_VISIBILITY_SPECIFIED(decl) = true;
   return decl;
@@ -60,6 +61,23 @@ void insert(const code_place &place, gimple_seq seq) {
     gimple_stmt_iterator last = gsi_last_bb(place.in);
     gsi_insert_seq_after(&last, seq, GSI_NEW_STMT);
   }
+}
+
+/* An IFUNC resolver in another unit may call DECL while thread-local variables are still zero. */
+bool may_serve_resolver(tree decl) {
+  return TREE_PUBLIC(decl) && !DECL_VIRTUAL_P(decl) && !(DECL_COMDAT(decl) && optimize);
+}
+
+/* End a block with TEST, which is true only in the rare case that SLOW handles.  Returns the edge
+   for the usual case. */
+edge branch_rarely(gcond *test, basic_block slow) {
+  basic_block head = gimple_bb(test);
+  edge usual = split_block(head, test), rare = make_edge(head, slow, EDGE_TRUE_VALUE);
+  usual->flags = EDGE_FALSE_VALUE;
+  rare->probability = profile_probability::very_unlikely();
+  usual->probability = rare->probability.invert();
+  slow->count = rare->count();
+  return usual;
 }
 
 #ifdef __x86_64__
@@ -142,17 +160,11 @@ void counter_emitter::find_record(gimple *before, tree slot, tree key, gcall *mi
   gimple_seq_add_stmt(&seq, test);
   insert_before(before, seq);
 
-  basic_block head = gimple_bb(test);
-  edge hit = split_block(head, test);
-  basic_block slow = create_empty_bb(head);
+  basic_block slow = create_empty_bb(gimple_bb(test));
   if (current_loops)
-    add_bb_to_loop(slow, head->loop_father);
-  edge missed = make_edge(head, slow, EDGE_TRUE_VALUE);
+    add_bb_to_loop(slow, gimple_bb(test)->loop_father);
+  edge hit = branch_rarely(test, slow);
   edge found = make_single_succ_edge(slow, hit->dest, EDGE_FALLTHRU);
-  hit->flags = EDGE_FALSE_VALUE;
-  missed->probability = profile_probability::very_unlikely();
-  hit->probability = missed->probability.invert();
-  slow->count = missed->count();
 
   gimple_call_set_lhs(miss, make_ssa_name(word_pointer));
   gimple_stmt_iterator at = gsi_start_bb(slow);
@@ -182,6 +194,25 @@ void counter_emitter::prepare_call(gcall *call, tree node, uint32_t site) const 
   insert_before(call, seq);
 }
 
+void counter_emitter::add_prologue(uint32_t index, tree slot, tree node) const {
+  gimple *load_slot = gimple_build_assign(slot, current_slot), *end = gimple_build_nop();
+  gimple_stmt_iterator at =
+      gsi_start_bb(split_edge(single_succ_edge(ENTRY_BLOCK_PTR_FOR_FN(cfun))));
+  gsi_insert_after(&at, load_slot, GSI_NEW_STMT);
+  gsi_insert_after(&at, end, GSI_NEW_STMT);
+  gcall *miss = gimple_build_call(enter, 3, slot, build_fold_addr_expr(unit),
+                                  build_int_cst(unsigned_type_node, index));
+  find_record(end, slot, build_int_cstu(word_pointer, core::raw_function_key(unit_hash, index)),
+              miss, node);
+  if (!may_serve_resolver(cfun->decl))
+    return;
+  gcond *test =
+      gimple_build_cond(EQ_EXPR, slot, build_zero_cst(word_pointer), NULL_TREE, NULL_TREE);
+  at = gsi_for_stmt(load_slot);
+  gsi_insert_after(&at, test, GSI_NEW_STMT);
+  branch_rarely(test, gimple_bb(miss));
+}
+
 void counter_emitter::instrument(const planned_function &planned, uint32_t index) const {
   tree node = make_ssa_name(word_pointer), slot = make_ssa_name(word_pointer);
   for (uint32_t i = 0; i < planned.counters.size(); i++) {
@@ -197,17 +228,7 @@ void counter_emitter::instrument(const planned_function &planned, uint32_t index
   gsi_commit_edge_inserts();
   for (uint32_t i = 0; i < planned.slots.size(); i++)
     prepare_call(planned.slots[i], node, i);
-
-  gimple *placeholder = gimple_build_nop();
-  gimple_stmt_iterator at =
-      gsi_start_bb(split_edge(single_succ_edge(ENTRY_BLOCK_PTR_FOR_FN(cfun))));
-  gsi_insert_after(&at, gimple_build_assign(slot, current_slot), GSI_NEW_STMT);
-  gsi_insert_after(&at, placeholder, GSI_NEW_STMT);
-  find_record(placeholder, slot,
-              build_int_cstu(word_pointer, core::raw_function_key(unit_hash, index)),
-              gimple_build_call(enter, 3, slot, build_fold_addr_expr(unit),
-                                build_int_cst(unsigned_type_node, index)),
-              node);
+  add_prologue(index, slot, node);
 }
 
 void counter_emitter::register_unit() const {

@@ -30,6 +30,7 @@ private:
   void increment(gimple_seq *seq, tree record, uint32_t counter) const;
   void find_record(gimple *before, tree slot, tree key, gcall *miss, tree record) const;
   void prepare_call(gcall *call, tree node, uint32_t site) const;
+  void add_prologue(uint32_t index, tree slot, tree node) const;
 };
 
 } // namespace csspgo

@@ -1,14 +1,11 @@
 #include "plugin/instrument_flow.h"
 
 #include "plugin/instrument_markers.h"
+#include "plugin/instrument_tails.h"
 #include "plugin/passes.h"
 
 namespace csspgo {
 namespace {
-
-bool is_real_call(const gimple *stmt) {
-  return is_gimple_call(stmt) && !gimple_call_internal_p(stmt);
-}
 
 bool replaces_process(tree builtin) {
   switch (DECL_FUNCTION_CODE(builtin)) {
@@ -60,74 +57,8 @@ bool function_always_returns(const cgraph_node *node, const returning_functions 
   return true;
 }
 
-/* Follows the result of a call on its way to a return. */
-class tail_walk {
-public:
-  explicit tail_walk(const gcall *call)
-      : result(gimple_call_lhs(call)),
-        may_accumulate(gimple_call_fndecl(call) && !DECL_EXTERNAL(gimple_call_fndecl(call))) {}
-
-  bool passes(gimple *stmt) {
-    if (is_marker(stmt) || is_gimple_debug(stmt) || gimple_clobber_p(stmt) ||
-        gimple_code(stmt) == GIMPLE_LABEL || gimple_code(stmt) == GIMPLE_PREDICT ||
-        gimple_nop_p(stmt) || gimple_call_builtin_p(stmt, BUILT_IN_STACK_RESTORE))
-      return true;
-    if (!is_gimple_assign(stmt) || gimple_has_side_effects(stmt) || stmt_could_throw_p(cfun, stmt))
-      return false;
-    const bool uses_result =
-        result && (gimple_assign_rhs1(stmt) == result || gimple_assign_rhs2(stmt) == result);
-    if (!uses_result)
-      return !gimple_vuse(stmt);
-    result = gimple_assign_lhs(stmt);
-    if (gimple_vdef(stmt) && !auto_var_in_fn_p(result, cfun->decl))
-      return false;
-    /* GCC turns `return n * f (n - 1)` into a loop. */
-    return gimple_assign_single_p(stmt) || gimple_assign_cast_p(stmt) || may_accumulate;
-  }
-
-  void cross(edge e) {
-    for (gphi_iterator at = gsi_start_phis(e->dest); !gsi_end_p(at); gsi_next(&at))
-      if (PHI_ARG_DEF_FROM_EDGE(at.phi(), e) == result) {
-        result = gimple_phi_result(at.phi());
-        return;
-      }
-  }
-
-  bool ends_at(const greturn *stmt) const {
-    tree value = gimple_return_retval(stmt);
-    return !value || value == result || DECL_BY_REFERENCE(DECL_RESULT(cfun->decl));
-  }
-
-private:
-  tree result;
-  const bool may_accumulate;
-};
-
-/* Whether GCC may turn CALL into a jump.  If so, PATH gets the edges from there to the return. */
-bool is_tail_call(gcall *call, std::vector<edge> &path) {
-  constexpr size_t longest_path = 64;
-  if ((!flag_optimize_sibling_calls && !gimple_call_must_tail_p(call)) || cfun->calls_setjmp ||
-      stmt_ends_bb_p(call))
-    return false;
-  tail_walk walk(call);
-  gimple_stmt_iterator at = gsi_for_stmt(call);
-  for (gsi_next(&at); path.size() < longest_path; at = gsi_start_bb(path.back()->dest)) {
-    for (; !gsi_end_p(at); gsi_next(&at)) {
-      if (const greturn *stmt = dyn_cast<greturn *>(gsi_stmt(at)))
-        return walk.ends_at(stmt);
-      if (!walk.passes(gsi_stmt(at)))
-        return false;
-    }
-    if (!single_succ_p(at.bb) || !is_splittable(single_succ_edge(at.bb)))
-      return false;
-    path.push_back(single_succ_edge(at.bb));
-    walk.cross(path.back());
-  }
-  return false;
-}
-
-/* No counter may follow a tail call, or a program that relies on them would run out of stack.  So
-   such a call is taken to return, and the arcs after it are the first on the spanning tree. */
+/* No counter may follow a tail call.  So it is taken to return, and the arcs after it are the first
+   on the spanning tree. */
 constexpr uint64_t after_tail_call = UINT64_MAX;
 
 class graph_builder {
@@ -139,7 +70,7 @@ public:
     std::vector<int> order(n_basic_blocks_for_fn(cfun));
     order.resize(pre_and_rev_post_order_compute(nullptr, order.data(), false));
     for (int index : order)
-      find_tail_call(BASIC_BLOCK_FOR_FN(cfun, index));
+      note_tail_call(BASIC_BLOCK_FOR_FN(cfun, index));
     for (int index : order)
       add_block(BASIC_BLOCK_FOR_FN(cfun, index));
     add_edges(ENTRY_BLOCK_PTR_FOR_FN(cfun));
@@ -167,16 +98,12 @@ private:
     return std::min(count.to_sreal_scale(entry).to_double() * precision, 1e18);
   }
 
-  void find_tail_call(basic_block bb) {
-    gimple_stmt_iterator at = gsi_last_bb(bb);
-    while (!gsi_end_p(at) && (!is_real_call(gsi_stmt(at)) ||
-                              gimple_call_builtin_p(gsi_stmt(at), BUILT_IN_STACK_RESTORE)))
-      gsi_prev(&at);
-    std::vector<edge> path;
-    if (gsi_end_p(at) || !is_tail_call(as_a<gcall *>(gsi_stmt(at)), path))
+  void note_tail_call(basic_block bb) {
+    const tail_call found = find_tail_call(bb);
+    if (!found.call || stmt_ends_bb_p(found.call))
       return;
-    blocks[bb->index].tail_call = gsi_stmt(at);
-    for (edge e : path)
+    blocks[bb->index].tail_call = found.call;
+    for (edge e : found.path)
       blocks[e->dest->index].follows_tail_call = true;
   }
 

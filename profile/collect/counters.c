@@ -299,17 +299,45 @@ bool counters_add(struct counter_collector *collector, const void *data, size_t 
   return is_added;
 }
 
-static void finish_context(struct context *context, void *has_counts) {
+struct census {
+  GHashTable *called;  /* The names of all targets. */
+  GHashTable *present; /* The functions that have a context. */
+  bool has_counts;
+};
+
+static void finish_context(struct context *context, void *data) {
+  struct census *census = data;
+  g_hash_table_add(census->present, context->function);
+  FOR_EACH_ELEMENT (const struct call_target, target, context->targets)
+    g_hash_table_add(census->called, (void *)target->callee);
   if (!context->counts->len && !context->edges->len)
     return;
   derive_abnormal_edges(context);
   context->head = context_count(context, probe_location(1));
   context_sum_total(context);
-  *(bool *)has_counts |= context->total != 0;
+  census->has_counts |= context->total != 0;
+}
+
+/* A shared function that was called, yet counted nothing, ran as some library's copy.  It is
+   unknown, not cold. */
+static void forget_uncounted(struct profile *profile, const struct census *census) {
+  g_autoptr(GPtrArray) functions = sorted_functions(profile->functions);
+  g_autoptr(GPtrArray) units = sorted_units(profile->units);
+  FOR_EACH_POINTER (struct function, function, functions) {
+    if (function->unit || g_hash_table_contains(census->present, function) ||
+        !g_hash_table_contains(census->called, function->name))
+      continue;
+    FOR_EACH_POINTER (struct unit, unit, units)
+      g_hash_table_remove(unit->functions, function);
+    g_hash_table_remove(profile->functions, function);
+  }
 }
 
 struct profile *counters_finish(struct counter_collector *collector) {
-  bool has_counts = false;
-  profile_walk(collector->profile, finish_context, &has_counts);
-  return has_counts ? g_steal_pointer(&collector->profile) : NULL;
+  g_autoptr(GHashTable) called = g_hash_table_new(NULL, NULL);
+  g_autoptr(GHashTable) present = g_hash_table_new(NULL, NULL);
+  struct census census = {called, present, false};
+  profile_walk(collector->profile, finish_context, &census);
+  forget_uncounted(collector->profile, &census);
+  return census.has_counts ? g_steal_pointer(&collector->profile) : NULL;
 }

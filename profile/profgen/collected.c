@@ -6,6 +6,8 @@
 #include <inttypes.h>
 
 enum { OPTION_KEEP_COLD_CONTEXTS = 0x1100 };
+/* So few take no room worth saving. */
+enum { FEW_CONTEXTS = 500 };
 
 static error_t parse_option(int key, char *value G_GNUC_UNUSED, struct argp_state *state) {
   struct collected_options *options = state->input;
@@ -26,8 +28,14 @@ static const struct argp parser = {
     .options = option_list, .parser = parse_option, .children = output_options_children};
 const struct argp_child collected_options_children[] = {{.argp = &parser}, {0}};
 
+static void count_context(struct context *context G_GNUC_UNUSED, void *count) {
+  ++*(size_t *)count;
+}
+
 int write_collected(struct profile *profile, const struct collected_options *options) {
-  if (!options->keep_cold_contexts)
+  size_t contexts = 0;
+  profile_walk(profile, count_context, &contexts);
+  if (!options->keep_cold_contexts && contexts > FEW_CONTEXTS)
     profile_fold_cold_contexts(profile);
   return write_output(profile, &options->output);
 }

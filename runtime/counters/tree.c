@@ -121,10 +121,15 @@ static struct raw_record *new_node(struct raw_record **slot, const struct raw_un
                                  : child_node(owner, slot_site(owner, slot), &callee);
 }
 
+/* Under an IFUNC resolver the current slot starts out null, and libc cannot be called yet. */
+static bool is_relocating(struct raw_record **slot) {
+  return !thread_root && (!slot || (uintptr_t)slot - (uintptr_t)&scratch < sizeof scratch);
+}
+
 __attribute__((noinline)) static struct raw_record *
 enter_anew(struct raw_record **slot, const struct raw_unit *unit, uint32_t function) {
   struct raw_record *node = NULL;
-  if (!arena.is_exhausted) {
+  if (!arena.is_exhausted && !is_relocating(slot)) {
     const struct saved_state saved = process_lock();
     node = new_node(slot, unit, function);
     process_unlock(saved);
