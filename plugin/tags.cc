@@ -5,6 +5,9 @@
 
 #include "plugin/passes.h"
 
+/* Its header needs a chain of others that differs between versions. */
+unsigned int early_inliner(function *fun);
+
 namespace csspgo {
 namespace {
 
@@ -68,17 +71,24 @@ edge switch_edge(function *fun, gswitch *stmt, tree value) {
   return find_edge(gimple_bb(stmt), label_to_block(fun, CASE_LABEL(label)));
 }
 
+unsigned inline_early(function *fun) {
+  const auto_timevar as_gcc_own(TV_EARLY_INLINING);
+  return early_inliner(fun);
+}
+
 } // namespace
 
 statement_tags::statement_tags() {
   register_callback("csspgo", PLUGIN_REGISTER_GGC_ROOTS, nullptr,
                     const_cast<ggc_root_tab *>(roots));
-  /* The wrapping scopes are pruned later in the early passes. */
-  add_function_pass(GIMPLE_PASS, "csspgo_follow", {PASS_POS_INSERT_AFTER, "einline"},
-                    [this](function *fun) {
-                      follow_inlining(fun);
-                      return 0U;
-                    });
+  /* The clean-up that ends GCC's early inliner prunes the wrapping scopes, so we run the inliner
+     ourselves and look before that. */
+  add_function_pass(GIMPLE_PASS, "einline", {PASS_POS_REPLACE, "einline"}, [this](function *fun) {
+    const unsigned todo = inline_early(fun);
+    if (todo)
+      follow_inlining(fun);
+    return todo;
+  });
   add_function_pass(GIMPLE_PASS, "csspgo_guesses", {PASS_POS_INSERT_AFTER, "profile_estimate"},
                     [this](function *fun) {
                       note_guesses(fun);
