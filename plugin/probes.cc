@@ -85,15 +85,18 @@ probe_marker read_marker(location_t location) {
 }
 
 void set_up_probes(bool wanted) {
+  if (!wanted && !at_link_time())
+    return;
   if (wanted)
     on_unit_described(mark_unit);
+  /* Without this, clones made at link time, or for Fortran, would lose their markers. */
+  lang_hooks.emits_begin_stmt = true;
   /* No instruction is added, moved or removed after this. */
-  if (wanted || strcmp(lang_hooks.name, "GNU GIMPLE") == 0)
-    add_function_pass(RTL_PASS, "csspgo_probes", {PASS_POS_INSERT_BEFORE, "final"},
-                      [](function *fun) {
-                        write_probe_table(fun);
-                        return 0U;
-                      });
+  add_function_pass(RTL_PASS, "csspgo_probes", {PASS_POS_INSERT_BEFORE, "final"},
+                    [](function *fun) {
+                      write_probe_table(fun);
+                      return 0U;
+                    });
 }
 
 } // namespace csspgo

@@ -305,14 +305,12 @@ void remove_markers(function *fun) {
 } // namespace
 
 void write_probe_table(function *fun) {
-  const bool has_probes = any_insn(is_probe);
-  if (has_probes) {
+  if (any_insn(is_probe)) {
     table_writer writer(fun->decl);
     writer.scan();
     writer.print();
   }
-  if (has_probes || !in_lto_p)
-    remove_markers(fun);
+  remove_markers(fun);
 }
 
 } // namespace csspgo

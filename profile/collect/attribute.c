@@ -144,7 +144,9 @@ static void count_instruction(struct attribution *work, struct context *context,
   if (!sum)
     g_hash_table_add(work->instruction_counts, sum = g_memdup2(&key, sizeof key));
   sum->count = count_add(sum->count, count);
-  context->total = count_add(context->total, count);
+  /* llvm-profgen weighs a nested total by bytes, and that of a context by instructions. */
+  const uint32_t weight = work->code->build->layout == LAYOUT_NESTED ? point->size : 1;
+  context->total = count_add(context->total, count_multiply(count, weight));
   context_add_count(context, point->location,
                     count_subtract(sum->count, context_count(context, point->location)));
 }

@@ -33,6 +33,7 @@ struct machine_block {
 /* LOCATION runs whenever the instruction at ADDRESS does. */
 struct point {
   uint64_t address;
+  uint32_t size;  /* Of the instruction, for a line. */
   uint32_t scope; /* NO_INDEX for an instruction without a line. */
   struct location location;
 };

@@ -66,22 +66,38 @@ static void finish_by_probe(const struct finishing *work, struct context *contex
   context_sum_total(context);
 }
 
-/* By line, LLVM's conventions hold: a context that no call was seen to enter gives its caller an
-   estimate, and a nested total includes the inlinees. */
+static void cover_targets(struct context *context) {
+  const struct call_target *previous = NULL;
+  uint64_t calls = 0;
+  FOR_EACH_ELEMENT (const struct call_target, target, context->targets) {
+    if (previous && location_compare(previous->location, target->location) != 0)
+      calls = 0;
+    calls = count_add(calls, target->count);
+    raise_count(context, target->location, calls);
+    previous = target;
+  }
+}
+
+/* By line, LLVM's conventions hold: a line ran at least as often as it called, a context that no
+ * call was seen to enter gives its caller an estimate, and a nested total includes the inlinees. */
 static void finish_by_line(const struct finishing *work, struct context *context) {
   const bool is_nested = work->code->build->layout == LAYOUT_NESTED;
   FOR_EACH_POINTER (struct context, child, context->children) {
     finish_by_line(work, child);
     if (is_nested) {
+      child->attributes = 0; /* Being an inlinee says it. */
       context->total = count_add(context->total, child->total);
       context->has_record = true;
-    } else if (child->has_record && !child->head) {
+      continue;
+    }
+    if (child->has_record && !child->head) {
       const uint64_t calls = MAX(1, context_entry_estimate(child, LAYOUT_CS));
       context_add_target(context, child->callsite, child->function->name, calls);
       context_add_count(context, child->callsite, calls);
       context->total = count_add(context->total, calls);
       context->has_record = true;
     }
+    cover_targets(child);
   }
   context->has_record |= context->counts->len > 0;
 }
@@ -89,7 +105,14 @@ static void finish_by_line(const struct finishing *work, struct context *context
 void finish_contexts(const struct code *code, bool saw_calls) {
   const struct finishing work = {code, saw_calls};
   g_autoptr(GPtrArray) functions = sorted_functions(code->build->functions);
-  FOR_EACH_POINTER (struct function, function, functions)
-    if (function->root)
-      (code->build->probe_based ? finish_by_probe : finish_by_line)(&work, function->root);
+  FOR_EACH_POINTER (struct function, function, functions) {
+    if (!function->root)
+      continue;
+    if (code->build->probe_based) {
+      finish_by_probe(&work, function->root);
+    } else {
+      finish_by_line(&work, function->root);
+      cover_targets(function->root);
+    }
+  }
 }

@@ -101,7 +101,7 @@ static void disassemble(struct description *work, const struct extent *extent) {
       address++;
       continue;
     }
-    const struct point point = {.address = address};
+    const struct point point = {.address = address, .size = instruction.length};
     g_array_append_val(work->body->points, point);
     add_transfer(work, address, &instruction);
     address += instruction.length;

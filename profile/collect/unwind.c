@@ -170,6 +170,7 @@ static void classify(struct sample_counts *counts, struct step *step) {
     step->entered = target;
   else if (is_return || !source)
     step->returns_to = call_before(counts->code, step->to);
+  step->touches_code = source || target;
   if (source && target) {
     const bool fits = body_has_target(target, step->to) && (step->site || target == source->body);
     counts->fitting += fits;
@@ -233,7 +234,8 @@ static enum sample_fate add_branches(struct sample_counts *counts,
     if (unwinds)
       undo(counts->unwinder, step);
     count_step(counts, step, current_stack(counts->unwinder), after, sample->repeats);
-    fate = step->range_body || fate == SAMPLE_BRANCHES ? SAMPLE_BRANCHES : SAMPLE_NO_RANGE;
+    if (step->touches_code && fate != SAMPLE_BRANCHES)
+      fate = step->range_body ? SAMPLE_BRANCHES : SAMPLE_NO_RANGE;
   }
   return fate;
 }

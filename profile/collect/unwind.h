@@ -19,6 +19,7 @@ struct step {
   const struct site *returns_to; /* The call that it returns from, if it does. */
   struct body *entered;          /* The body whose entry TO is, if the branch is a call. */
   struct body *range_body;       /* NULL if there is no range. */
+  bool touches_code;
   struct step_count *latest;
 };
 

@@ -19,13 +19,16 @@ struct progress progress_start(const char *label, uint64_t total) {
 void progress_advance(struct progress *progress, uint64_t steps) {
   static const char full[] = "##############################";
   const int width = sizeof full - 1;
-  progress->done = MIN(progress->done + steps, progress->total);
+  progress->done = MIN(progress->done + steps, progress->total ? progress->total : UINT64_MAX);
   const int64_t now = g_get_monotonic_time();
   if (now < progress->next_draw)
     return;
-  fprintf(stderr, ERASE_LINE "%s [%-*.*s] %" PRIu64 "/%" PRIu64, progress->label, width,
-          (int)count_scale(width, progress->done, progress->total), full, progress->done,
-          progress->total);
+  if (!progress->total)
+    fprintf(stderr, ERASE_LINE "%s %" PRIu64, progress->label, progress->done);
+  else
+    fprintf(stderr, ERASE_LINE "%s [%-*.*s] %" PRIu64 "/%" PRIu64, progress->label, width,
+            (int)count_scale(width, progress->done, progress->total), full, progress->done,
+            progress->total);
   progress->next_draw = now + REDRAW_INTERVAL;
   progress->is_drawn = true;
 }

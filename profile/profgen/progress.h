@@ -11,6 +11,7 @@ struct progress {
   bool is_drawn;
 };
 
+/* Where TOTAL is 0, for unknown, only the steps done are shown. */
 struct progress progress_start(const char *label, uint64_t total);
 void progress_advance(struct progress *progress, uint64_t steps);
 /* Erase the bar: at the end, and before printing anything else. */

@@ -1,0 +1,138 @@
+#!/usr/bin/env bats
+# profgen-lite generate, from samples of a program with probes.
+load sampling
+
+setup_file() {
+  cd "$BATS_FILE_TMPDIR" || return
+  probed calls "$HERE/calls.c"
+  CALLS=$PWD/calls TRACE=$PWD/calls.txt RECORDS=$(records calls.txt)
+  export CALLS TRACE RECORDS
+}
+
+# The samples of $TRACE in another order.
+shuffled() {
+  grep ^PERF_RECORD "$TRACE"
+  grep -v ^PERF_RECORD "$TRACE" | awk -v RS= '{ gsub(/\n/, "@"); print }' |
+    shuf --random-source="$CALLS" | sed 's/$/@/' | tr @ '\n'
+}
+
+@test "each context has its own counts, with 0 for a probe that did not run" {
+  equals "$(record_of "$RECORDS" 'main:3 @ choose')" "40| 1: 40| 2: 40| 3: 40 low:40| 4: 0| 5: 0| 6: 40|"
+  equals "$(record_of "$RECORDS" 'main:4 @ outer:2 @ inner:2 @ choose')" \
+    "40| 1: 40| 2: 10| 3: 10 low:10| 4: 30| 5: 30 high:30| 6: 40|"
+}
+
+@test "two calls of one macro are told apart" {
+  contains "$(record_of "$RECORDS" 'main:5 @ inner:2 @ choose')" "| 3: 40 low:40| 4: 0|"
+  contains "$(record_of "$RECORDS" 'main:6 @ inner:2 @ choose')" "| 3: 0| 4: 40|"
+}
+
+@test "a probe that optimisation removed has no line" {
+  echo 'volatile int sink; __attribute__((noipa)) int pick(int x, int y) { if (x & 1) x = y; return x; }
+    int main(void) { for (int i = 0; i < 40; i++) sink = pick(i, 7); }' >pick.c
+  probed pick pick.c
+  contains "$(objdump -d pick)" cmov
+  equals "$(record_of "$(records pick.txt)" 'main:3 @ pick')" "40| 1: 40| 3: 40|"
+}
+
+@test "indirect calls have their targets" {
+  contains "$(record_of "$RECORDS" main)" "| 7: 40 high:30 low:10|"
+}
+
+@test "recursion is compressed" {
+  equals "$(grep -o '^.*recurse]' <<<"$RECORDS")" $'[main:8 @ recurse:3 @ recurse]\n[main:8 @ recurse]'
+  contains "$(record_of "$RECORDS" 'main:8 @ recurse:3 @ recurse')" "200| 1: 200|"
+}
+
+@test "frames lost to tail calls return where only one path fits" {
+  equals "$(record_of "$RECORDS" 'main:9 @ tail_start:2 @ tail_middle:2 @ tail_end')" "40| 1: 40|"
+  equals "$(grep -o '^.*shared_end]' <<<"$RECORDS")" "[shared_end]"
+}
+
+@test "a frame outside the program cuts the context" {
+  equals "$(record_of "$RECORDS" 'compare:2 @ high')" "1| 1: 1|"
+}
+
+@test "an inlined frame is marked, even without samples of its own and in any order" {
+  contains "$(record_of "$RECORDS" 'main:4 @ outer')" "!Attributes: 1"
+  [[ $(record_of "$RECORDS" 'main:3 @ choose') != *Attributes* ]]
+  # Only plain samples of low and high: no other function has any.
+  awk -v RS= -v ORS='\n\n' -v leaves="$(nm "$CALLS" | awk '/ (low|high)$/ { print substr($1, 14) }')" \
+    'NR == 1 { print } NR > 1 && index(leaves, substr($1, length($1) - 2))' "$TRACE" |
+    grep -v '^ 0x' >leaves.txt
+  all=$(records leaves.txt)
+  contains "$(record_of "$all" 'main:4 @ outer')" "!Attributes: 1"
+  contains "$(record_of "$all" 'main:4 @ outer:2 @ inner')" "!Attributes: 1"
+}
+
+@test "the order of the samples, and how they are split into files, changes no byte" {
+  shuffled >shuffled.txt
+  run -1 cmp -s "$TRACE" shuffled.txt
+  awk -v RS= -v ORS='\n\n' 'NR % 2' shuffled.txt >odd.txt
+  (grep ^PERF_RECORD "$TRACE" && awk -v RS= -v ORS='\n\n' 'NR % 2 == 0' shuffled.txt) >even.txt
+  profgen-lite generate -o first.prof "$TRACE"
+  profgen-lite generate -o second.prof - <shuffled.txt
+  profgen-lite generate -o third.prof even.txt odd.txt
+  cmp first.prof second.prof
+  cmp first.prof third.prof
+}
+
+@test "branch records without stacks keep only the inlined contexts" {
+  without_stacks <"$TRACE" >flat.txt
+  all=$(records flat.txt)
+  equals "$(record_of "$all" choose)" "160| 1: 160| 2: 90| 3: 90 low:90| 4: 70| 5: 70 high:70| 6: 160|"
+  contains "$(record_of "$all" 'main:4 @ outer:2 @ inner')" "40 choose:40|"
+}
+
+@test "the account says why samples were dropped" {
+  (head -n -1 "$TRACE" | grep ^PERF_RECORD && awk -v RS= -v ORS='\n\n' 'NR == 9 || NR == 10' "$TRACE" &&
+    printf '\t1\n\n\t2\n\n 0x1/0x') >some.txt
+  records some.txt
+  equals "$(cat account.txt)" \
+    "profgen-lite: used 2 of 5 samples; dropped 2 outside the profiled code, 1 empty or cut short"
+}
+
+@test "a trace with no sample in the binary is an error" {
+  grep ^PERF_RECORD "$TRACE" >none.txt
+  fails_with "no usable samples in $CALLS: the trace has none" none.txt
+  printf '\t1234 (/lib/libc.so.6)\n\n' >>none.txt
+  fails_with "no usable samples in $CALLS: none lies in its code" none.txt
+  grep -v ^PERF_RECORD "$TRACE" >unmapped.txt
+  fails_with "--show-mmap-events" --binary "$CALLS" unmapped.txt
+  with_plugin -O1 "$ARG-probes" "$HERE/pieces.c" -o pieces
+  fails_with "the trace maps no file of that name or build id" --binary pieces "$TRACE"
+}
+
+@test "a trace of another build is an error, with or without a build id" {
+  with_plugin -O1 "$ARG-probes" "$HERE/calls.c" -o calls
+  fails_with "calls: the trace is of another build: it ran $CALLS" --binary calls "$TRACE"
+  sed "s|$CALLS|$PWD/calls|; s|00:00 0 0|<0123456789abcdef>|" "$TRACE" >with-id.txt
+  fails_with "with build id 0123456789abcdef, not" with-id.txt
+  sed "s|$CALLS|/elsewhere/calls|" "$TRACE" >without-id.txt
+  fails_with "do not fit the code" --binary calls without-id.txt
+  equals "$(records --binary "$CALLS" without-id.txt)" "$RECORDS"
+}
+
+@test "bad text is an error that names the line" {
+  sed '20s/.*/ 0x12\/oops/' "$TRACE" >bad.txt
+  fails_with 'bad.txt:20: expected a branch, "0xFROM/0xTO/FLAGS", at "0x12/oops"' bad.txt
+  fails_with "calls:1: not text" "$CALLS"
+  fails_with "missing.txt: No such file" missing.txt
+  fails_with "not a linked, little-endian ELF" --binary "$TRACE" "$TRACE"
+}
+
+@test "perf.data and perf's own text give one profile, across processes" {
+  echo '__attribute__((noipa)) void spin(int n) { for (volatile int i = 0; i < n; i++); }
+    int main(void) { __builtin_fork(); spin(30000000); spin(1); return 0; }' >spin.c
+  with_plugin -O1 -fno-omit-frame-pointer "$ARG-probes" spin.c -o spin
+  perf record --quiet --no-buildid-cache -e cpu-clock:u -g -o perf.data -- sh -c './spin | cat; ./spin | cat' ||
+    skip "perf cannot record here"
+  all=$(records perf.data)
+  contains "$all" "spin]:"
+  perf script --show-mmap-events --show-task-events -i perf.data >default.txt
+  equals "$(records default.txt)" "$all"
+  optimize records.txt "$ARG-max-stale=0" spin.c -o optimised
+
+  with_plugin -O2 "$ARG-probes" spin.c -o spin
+  fails_with "the trace is of another build" perf.data
+}
