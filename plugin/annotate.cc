@@ -150,7 +150,7 @@ void record_loop_estimates() {
   for (class loop *loop : *get_loops(cfun)) {
     gcov_type iterations;
     if (loop && loop->num && loop->header && loop->header->count > 0 &&
-        loop->header->count.reliable_p() && counted_iterations(loop, iterations)) {
+        counted_iterations(loop, iterations)) {
       loop->any_estimate = false;
       record_niter_bound(loop, gcov_type_to_wide_int(iterations), true, false);
     }
@@ -185,8 +185,9 @@ void annotate_function(const statement_tags &tags, const scanned_body &body,
   FOR_ALL_BB_FN (bb, cfun) {
     set_probabilities(bb, flow);
     const gcov_type count = bb->index == ENTRY_BLOCK ? MAX(flow.count(bb), 1) : flow.count(bb);
-    bb->count = count || !flag_profile_partial_training ? profile_count::from_gcov_type(count)
-                                                        : profile_count::guessed_zero();
+    /* Only a precise zero is cold, and later passes make those by subtracting precise counts. */
+    bb->count =
+        profile_count::from_gcov_type(count, flag_profile_partial_training ? ADJUSTED : PRECISE);
   }
   finish_annotation();
   record_loop_estimates();

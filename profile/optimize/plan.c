@@ -5,8 +5,13 @@
 #include <stdlib.h>
 
 double tunable(const char *name, double value) {
-  const char *text = getenv(name);
-  return text ? atof(text) : value;
+  g_autofree char *line = NULL;
+  size_t size = 0;
+  g_file_get_contents("/proc/self/cmdline", &line, &size, NULL);
+  for (char *word = line; word < line + size; word += strlen(word) + 1)
+    if (g_str_has_prefix(word, name) && word[strlen(name)] == '=')
+      value = atof(word + strlen(name) + 1);
+  return value;
 }
 #define T(name, value)                                                                             \
   ({                                                                                               \
