@@ -68,13 +68,6 @@ static void count_calls(const struct feeder *feeder, const struct node *caller,
   }
 }
 
-static uint64_t peak_count(const struct context *context) {
-  uint64_t peak = 0;
-  FOR_EACH_ELEMENT (const struct location_count, line, context->counts)
-    peak = MAX(peak, line->count);
-  return peak;
-}
-
 /* Returns the counts that were added, which the array owns. */
 static GPtrArray *add_entries(const struct feeder *feeder, const struct node *node,
                               uint64_t entries) {
@@ -98,7 +91,7 @@ static uint64_t missing_entries(const struct node *node) {
   const uint64_t head = node->flat->head, most = count_multiply(node->origin, MAX_AMPLIFICATION);
   if (node->calls <= count_add(head, head / 2))
     return 0;
-  return MIN(node->calls - head, head ? count_scale(most, head, peak_count(node->flat)) : most);
+  return MIN(node->calls - head, head ? count_scale(most, head, context_peak(node->flat)) : most);
 }
 
 static void forget(const struct feeder *feeder, struct heir *heir) {

@@ -115,12 +115,9 @@ static void observe(const struct transfer *transfer, struct flow_graph *graph) {
 }
 
 static uint64_t old_peak(const struct transfer *transfer) {
-  uint64_t peak = 0;
   const struct context *context = transfer->old[0].context;
-  if (context)
-    FOR_EACH_ELEMENT (const struct location_count, line, context->counts)
-      peak = MAX(peak, line->count);
-  return scale_reading(transfer, 0, &peak).count;
+  const uint64_t peak = context ? context_peak(context) : 0;
+  return context ? scale_reading(transfer, 0, &peak).count : 0;
 }
 
 /* A rewritten loop would be guessed at a few trips, and so be optimised for size.  If the function
