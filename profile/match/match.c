@@ -2,6 +2,7 @@
 
 #include "profile/match/anchors.h"
 #include "profile/match/feeding.h"
+#include "profile/match/foreign.h"
 #include "profile/match/plan.h"
 #include "profile/match/rebase.h"
 #include "profile/match/renames.h"
@@ -78,6 +79,8 @@ static bool anything_changed(const struct lineage *lineage) {
 
 struct match_result match_unit(const struct profile *profile, const struct profile *today,
                                const struct unit *unit, const struct match_options *options) {
+  if (profile->source == SOURCE_FOREIGN)
+    return match_foreign(profile, unit, options);
   struct lineage *lineage = lineage_new(profile, unit);
   const bool changed = anything_changed(lineage);
   if (changed && options->matcher == MATCHER_SHAPE)

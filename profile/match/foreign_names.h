@@ -1,0 +1,33 @@
+/* What today's unit calls the functions that another compiler or tool has named. */
+#ifndef CSSPGO_MATCH_FOREIGN_NAMES_H
+#define CSSPGO_MATCH_FOREIGN_NAMES_H
+
+#include "profile/model/profile.h"
+
+struct foreign_names {
+  const struct profile *profile;
+  GHashTable *defined;  /* From a name to the unit's function. */
+  GHashTable *known;    /* From each spelling of what the unit defines or calls to its name. */
+  GHashTable *resolved; /* The answers of todays_name so far. */
+};
+
+struct foreign_names foreign_names_new(const struct profile *profile, const struct unit *unit);
+void foreign_names_clear(struct foreign_names *names);
+
+/* NAME as the unit has it: without the suffixes of clones, for a GUID, without Clang's mangling of
+   C statics, and a constructor for its alias.  Names of one function give one pointer. */
+const char *todays_name(const struct foreign_names *names, const char *name);
+
+/* The unit's function that NAME stands for, or NULL. */
+const struct function *todays_function(const struct foreign_names *names, const char *name);
+
+/* Whether NAME is a piece that GCC split off a function, so that entering it is no call. */
+bool name_is_fragment(const char *name);
+
+/* The N of NAME's ".__uniq.N", interned, or NULL. */
+const char *unique_number(const struct foreign_names *names, const char *name);
+
+/* The N that Clang gives the statics of a source file that it knows as PATH, interned. */
+const char *clang_unique_number(const struct profile *profile, const char *path);
+
+#endif
