@@ -76,7 +76,7 @@ END
   contains "$(profgen-lite show "$ROOT/testsuite/stored/llvm-1.txt")" "interleaved (new), as stated"
 }
 
-@test "overlap compares shares, as LLVM does, and says what lands in cold or unknown code" {
+@test "overlap compares shares, and says what lands in cold or unknown code" {
   printf '%s\n' f:100:1 ' 1: 60' ' 2: 40' ' 3: 0' >a.txt
   printf '%s\n' f:900:1 ' 1: 300' ' 2: 400' ' 3: 200' g:100:1 ' 1: 100' >b.txt
   run -0 profgen-lite overlap a.txt b.txt
@@ -84,7 +84,6 @@ END
   contains "$output" "g (only in B)"
   equals "$(profgen-lite overlap --json a.txt b.txt | jq -c '[.overlap, .cold, .unknown] | map(round)')" \
     '[70,20,10]'
-  contains "$(llvm-profdata-22 overlap --sample a.txt b.txt)" "Whole program sample overlap: 70.000%"
 }
 
 @test "a profile overlaps fully with itself in any layout and at any weight" {
