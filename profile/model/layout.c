@@ -183,3 +183,60 @@ struct profile *profile_reshape(const struct profile *profile, enum profile_layo
     return profile_nest(profile, merged_base);
   return layout == LAYOUT_CS ? profile_to_cs(profile) : profile_flatten(profile);
 }
+
+struct union_of_frames {
+  struct profile *profile;
+  GHashTable *least; /* By name, the function with the least checksum that is not 0. */
+};
+
+static struct function *versioned(const struct union_of_frames *state,
+                                  const struct context *frame) {
+  return frame->has_record || frame->function->checksum
+             ? NULL
+             : g_hash_table_lookup(state->least, frame->function->name);
+}
+
+static void unite_children(struct context *context, void *data) {
+  const struct union_of_frames *state = data;
+  for (uint32_t i = 0; i < context->children->len; i++) {
+    struct function *function = versioned(state, context->children->pdata[i]);
+    if (!function)
+      continue;
+    struct context *frame = g_ptr_array_steal_index(context->children, i--);
+    profile_add_tree(state->profile, context_child(context, frame->callsite, function), frame, 1);
+    context_free(frame);
+  }
+}
+
+static void note_use(struct context *context, void *unused) {
+  g_hash_table_remove(unused, context->function);
+}
+
+void profile_unite_frames(struct profile *profile) {
+  if (profile->source != SOURCE_FOREIGN || profile->layout != LAYOUT_CS || !profile->probe_based)
+    return;
+  g_autoptr(GHashTable) least = g_hash_table_new(NULL, NULL);
+  g_autoptr(GHashTable) unused = g_hash_table_new(NULL, NULL);
+  g_autoptr(GPtrArray) functions = sorted_functions(profile->functions);
+  for (uint32_t i = functions->len; i-- > 0;) {
+    struct function *function = functions->pdata[i];
+    if (function->checksum)
+      g_hash_table_insert(least, (void *)function->name, function);
+    else if (g_hash_table_contains(least, function->name))
+      g_hash_table_add(unused, function);
+  }
+  if (!g_hash_table_size(unused))
+    return;
+  struct union_of_frames state = {profile, least};
+  FOR_EACH_POINTER (struct function, function, functions)
+    if (function->root && versioned(&state, function->root)) {
+      struct context *frame = g_steal_pointer(&function->root);
+      profile_add_tree(profile, function_root(versioned(&state, frame)), frame, 1);
+      context_free(frame);
+    }
+  profile_walk(profile, unite_children, &state);
+  profile_walk(profile, note_use, unused);
+  FOR_EACH_POINTER (struct function, function, functions)
+    if (g_hash_table_contains(unused, function))
+      g_hash_table_remove(profile->functions, function);
+}

@@ -23,6 +23,10 @@ struct profile *profile_to_cs(const struct profile *profile);
 struct profile *profile_reshape(const struct profile *profile, enum profile_layout layout,
                                 bool merged_base);
 
+/* LLVM's formats give no checksum for a frame that has no record, so in a sum of profiles it stands
+   beside the same frame with one.  Join the two, in place. */
+void profile_unite_frames(struct profile *profile);
+
 /* How often CONTEXT, of a profile with LAYOUT, was entered, by LLVM's rule. */
 uint64_t context_entry_estimate(const struct context *context, enum profile_layout layout);
 

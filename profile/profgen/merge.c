@@ -192,7 +192,8 @@ static struct profile *add_up(const struct options *options, GStringChunk *names
 }
 
 static void change_layout(struct profile **profile, enum profile_layout layout, bool merged_base) {
-  if ((*profile)->layout == layout && !merged_base)
+  /* As in LLVM, flattening what is flat already still estimates its heads. */
+  if ((*profile)->layout == layout && layout != LAYOUT_FLAT && !merged_base)
     return;
   g_autoptr(profile_t) old = *profile;
   *profile = profile_reshape(old, layout, merged_base);
@@ -200,6 +201,7 @@ static void change_layout(struct profile **profile, enum profile_layout layout, 
 
 static void reshape(struct profile **profile, const struct options *options) {
   const enum profile_layout layout = options->has_layout ? options->layout : (*profile)->layout;
+  profile_unite_frames(*profile);
   if (options->folds_cold && (*profile)->layout != LAYOUT_FLAT) {
     change_layout(profile, LAYOUT_CS, false);
     if (options->cold_threshold)
@@ -207,7 +209,8 @@ static void reshape(struct profile **profile, const struct options *options) {
     else
       profile_fold_cold_contexts(*profile);
   }
-  change_layout(profile, layout, options->merged_base);
+  if (options->has_layout || (*profile)->layout != layout)
+    change_layout(profile, layout, options->merged_base);
 }
 
 struct extremes {

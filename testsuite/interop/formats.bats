@@ -51,6 +51,13 @@ END
   diff <(canonical theirs) <(canonical ours)
 }
 
+@test "a frame without a record in one input joins its record in another, as in LLVM" {
+  printf '%s\n' '[main:1 @ f:2 @ g]:5:1' ' 1: 5' ' !CFGChecksum: 3' >a.txt
+  printf '%s\n' '[main]:9:1' ' !CFGChecksum: 1' '[main:1 @ f]:8:1' ' !CFGChecksum: 2' | cat - a.txt >b.txt
+  diff <(canonical a.txt b.txt) <(convert text a.txt - b.txt)
+  cmp <(convert native a.txt - b.txt) <(canonical a.txt b.txt | convert native /dev/stdin -)
+}
+
 @test "the stored files open whole, and LLVM reads them" {
   convert text "$STORED/llvm-1.txt" - | diff "$STORED/llvm-1.txt" -
   convert text "$STORED/llvm-1.extbinary" - | diff "$STORED/llvm-1.txt" -
