@@ -7,3 +7,7 @@ endif
 $(BUILD)/sampling/stepper: $(BUILD)/obj/testsuite/sampling/stepper.o
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(CORE_LIBS) -o $@
+
+.PHONY: bench-samples
+bench-samples: all $(BUILD)/sampling/stepper
+	@CSSPGO_BUILD='$(abspath $(BUILD))' CSSPGO_GCC='$(GCC)' testsuite/bench/samples

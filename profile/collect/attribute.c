@@ -40,8 +40,8 @@ static gboolean equal_instructions(const void *a, const void *b) {
 }
 
 static bool calls_indirectly(const struct context *caller, struct location location) {
-  const struct shape *shape = caller->function->shape;
-  return !shape || !shape->calls[shape_find_probe(shape, location.offset).call].callee;
+  const struct shape_call *call = function_call_at(caller->function, location);
+  return !call || !call->callee;
 }
 
 static void add_entry(struct attribution *work, const struct step_count *taken) {

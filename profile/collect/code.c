@@ -133,12 +133,17 @@ const struct site *code_site_at(const struct code *code, uint64_t address) {
   return body ? site_at(body, address) : NULL;
 }
 
+const struct shape_call *function_call_at(const struct function *function,
+                                          struct location location) {
+  const struct shape *shape = function->shape;
+  const uint32_t call = shape ? shape_find_probe(shape, location.offset).call : NO_INDEX;
+  return call == NO_INDEX ? NULL : &shape->calls[call];
+}
+
 struct function *code_callee(const struct code *code, const struct function *caller,
-                             uint32_t probe) {
-  const uint32_t call = shape_find_probe(caller->shape, probe).call;
-  const GPtrArray *namesakes =
-      call == NO_INDEX ? NULL
-                       : g_hash_table_lookup(code->by_name, caller->shape->calls[call].callee);
+                             struct location location) {
+  const struct shape_call *call = function_call_at(caller, location);
+  const GPtrArray *namesakes = call ? g_hash_table_lookup(code->by_name, call->callee) : NULL;
   if (!namesakes)
     return NULL;
   struct function *visible = NULL;

@@ -89,9 +89,13 @@ struct body *code_body_of_symbol(const struct code *code, uint32_t symbol);
 /* The call or return whose instruction covers ADDRESS. */
 const struct site *code_site_at(const struct code *code, uint64_t address);
 
-/* The function that CALLER, which has a shape, calls directly at PROBE, if it is in the build. */
+/* The call that FUNCTION's shape has at LOCATION, if it has a shape and such a call. */
+const struct shape_call *function_call_at(const struct function *function,
+                                          struct location location);
+
+/* The function that CALLER calls directly at LOCATION, if it is in the build. */
 struct function *code_callee(const struct code *code, const struct function *caller,
-                             uint32_t probe);
+                             struct location location);
 
 /* For extents, blocks, points or sites: a stable sort, and how many lie before ADDRESS. */
 void sort_by_address(GArray *array);

@@ -24,9 +24,8 @@ static uint64_t target_count(const struct context *context, struct location loca
 /* A callee that ran was called, even if no sample saw it happen. */
 static void account_for_child(const struct finishing *work, struct context *context,
                               struct context *child) {
-  const struct shape *shape = context->function->shape;
-  const uint32_t call = shape_find_probe(shape, child->callsite.offset).call;
-  const bool is_direct = shape->calls[call].callee != NULL;
+  const struct shape_call *call = function_call_at(context->function, child->callsite);
+  const bool is_direct = call && call->callee;
   if (is_direct && !context_find_count(child, probe_location(1)))
     child->head = MAX(child->head, context_count(context, child->callsite));
   child->head = MAX(child->head, 1);

@@ -135,7 +135,7 @@ static const struct placed_call *find_call(const struct reader *reader, struct s
 
 static const struct known_function *known_callee(const struct reader *reader,
                                                  const struct function *caller, uint32_t probe) {
-  const struct function *callee = code_callee(reader->code, caller, probe);
+  const struct function *callee = code_callee(reader->code, caller, probe_location(probe));
   const uint64_t id = callee ? function_id(callee) : 0;
   return g_hash_table_lookup(reader->by_id, &id);
 }

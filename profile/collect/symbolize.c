@@ -56,8 +56,9 @@ static bool frames_repeat(const struct context *inner, const struct context *out
   return false;
 }
 
-struct context *callee_context(struct context *caller, struct location callsite,
-                               struct function *callee) {
+/* The context of CALLEE when CALLER calls it at CALLSITE, with recursion compressed. */
+static struct context *callee_context(struct context *caller, struct location callsite,
+                                      struct function *callee) {
   unsigned depth = 0;
   for (const struct context *below = caller; below->parent; below = below->parent, depth++)
     if (location_compare(below->callsite, callsite) == 0 && frames_repeat(caller, below->parent))
@@ -82,8 +83,7 @@ static bool have_same_probes(const struct function *a, const struct function *b)
 /* Where identical functions were merged, the code of one stands for whichever was called. */
 static struct context *enter(const struct code *code, struct context *caller,
                              struct location callsite, struct function *callee) {
-  struct function *named =
-      caller->function->shape ? code_callee(code, caller->function, callsite.offset) : NULL;
+  struct function *named = code_callee(code, caller->function, callsite);
   return callee_context(caller, callsite,
                         named && have_same_probes(named, callee) ? named : callee);
 }

@@ -16,8 +16,4 @@ void symbolizer_free(struct symbolizer *symbolizer);
 struct context *symbolize(struct symbolizer *symbolizer, const struct stack *stack,
                           const struct body *body, uint32_t scope);
 
-/* The context of CALLEE when called from CALLER at CALLSITE, with recursion compressed. */
-struct context *callee_context(struct context *caller, struct location callsite,
-                               struct function *callee);
-
 #endif
