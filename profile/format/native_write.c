@@ -303,6 +303,11 @@ static void list_units(struct native_head *head, const struct plan *plan) {
   g_array_append_val(head->unit_entries, i);
 }
 
+/* A lone unit needs everything, and a nested record's total and calls lie in its inlinees. */
+static bool is_read_in_parts(const struct profile *profile) {
+  return g_hash_table_size(profile->units) != 1 && profile->layout != LAYOUT_NESTED;
+}
+
 static GBytes *encode(const struct profile *profile, const GString *attachment, bool for_compiles) {
   const struct summary summary = profile_summary(profile);
   struct plan plan = make_plan(profile);
@@ -316,8 +321,7 @@ static GBytes *encode(const struct profile *profile, const GString *attachment, 
   list_units(&file.head, &plan);
   put_chunks(&file, &plan);
   put_symbol_list(&file, profile->symbol_list);
-  /* A nested record's total and calls lie in its inlinees, so it cannot be read without them. */
-  if (for_compiles && profile->layout != LAYOUT_NESTED)
+  if (for_compiles && is_read_in_parts(profile))
     put_index(file.index, &plan);
   plan_clear(&plan);
   return native_output_finish(&file, profile);

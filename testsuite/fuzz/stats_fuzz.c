@@ -1,0 +1,18 @@
+/* The stats section, and the sums made of it. */
+#include "profile/format/stats.h"
+#include "profile/model/ledger.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+  g_autoptr(GStringChunk) names = g_string_chunk_new(1024);
+  g_autoptr(GArray) units = stats_array_new();
+  g_autoptr(GError) error = NULL;
+  if (!stats_decode(data, size, "input", names, units, &error))
+    return 0;
+  struct ledger ledger = ledger_new();
+  FOR_EACH_ELEMENT (const struct unit_stats, unit, units)
+    ledger_add(&ledger, unit->unit_name, unit->records);
+  g_ptr_array_unref(ledger_stale_rows(&ledger));
+  g_strfreev(staleness_report(ledger_totals(&ledger).figures, true));
+  ledger_clear(&ledger);
+  return 0;
+}
