@@ -71,7 +71,7 @@ prepare() {
 # load_case FOLDER
 load_case() {
   HERE=$1 CASE=${1##*/} WORK=$OUT/${1##*/}
-  ABOUT="" OLD=old NEW=new SOURCES=() FLAGS=() LIBS=() TRAINING=() TIMING=() SHORT=()
+  ABOUT="" WITH_SYSTEM="" OLD=old NEW=new SOURCES=() FLAGS=() LIBS=() TRAINING=() TIMING=() SHORT=()
   # shellcheck source=/dev/null
   source "$HERE/case.sh"
   [ ${#SHORT[@]} -gt 0 ] || SHORT=("${TIMING[@]}")

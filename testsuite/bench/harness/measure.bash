@@ -54,12 +54,13 @@ enter_scratch() {
 
 # race MEASURE LAYOUT BENCH-RACE-ARGUMENT...
 race() {
-  local measure=$1 layout=$2 core=()
+  local measure=$1 layout=$2 options=()
   shift 2
-  [ "$JOBS" -eq 1 ] || core=("--core=$SLOT")
+  [ "$JOBS" -eq 1 ] || options+=("--core=$SLOT")
+  [ -z "$WITH_SYSTEM" ] || options+=(--with-system)
   echo "$CASE: measuring $measure, layout $layout" >&3
   cd "$WORK/case/inputs" || exit
-  GCOV_PREFIX=$scratch/raw CSSPGO_RAW_DIR=$scratch/raw "$TOOLS/bench-race" "${core[@]}" "$@" |
+  GCOV_PREFIX=$scratch/raw CSSPGO_RAW_DIR=$scratch/raw "$TOOLS/bench-race" "${options[@]}" "$@" |
     sed "s/.*/$measure & $layout/" >"$scratch/times"
   mv "$scratch/times" "$WORK/results/$measure-$layout"
   rm -r "$scratch"

@@ -151,7 +151,7 @@ static void print_target(const struct target *target, const GPtrArray *cases) {
   printf(" | %s |\n", verdict(target, counted, count, mean));
 }
 
-void print_summary(const GPtrArray *cases) {
+static void print_heading(const GPtrArray *cases) {
   printf("### Summary\n\n| |");
   for (unsigned i = 0; i < cases->len; i++) {
     const struct results *results = cases->pdata[i];
@@ -161,7 +161,15 @@ void print_summary(const GPtrArray *cases) {
   for (unsigned i = 0; i <= cases->len; i++)
     printf("--:|");
   printf("---|---|\n");
-  for (size_t i = 0; i < G_N_ELEMENTS(targets); i++)
-    if (is_measured(&targets[i], cases))
-      print_target(&targets[i], cases);
+}
+
+void print_summary(const GPtrArray *cases) {
+  size_t rows = 0;
+  for (size_t i = 0; i < G_N_ELEMENTS(targets); i++) {
+    if (!is_measured(&targets[i], cases))
+      continue;
+    if (rows++ == 0)
+      print_heading(cases);
+    print_target(&targets[i], cases);
+  }
 }

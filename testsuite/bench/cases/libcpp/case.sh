@@ -3,8 +3,9 @@ ABOUT="GCC's preprocessor, from 11.3 to 12.2, in many files"
 FLAGS=(-std=gnu++14 -fno-exceptions -fno-rtti -Isrc/include)
 LIBS=(-liberty)
 TRAINING=(search-path training.cc 10)
-TIMING=(search-path timing.cc 14)
+TIMING=(search-path timing.cc 11)
 SHORT=(search-path short.cc 1)
+WITH_SYSTEM=1 # It opens 1,500 files a pass.
 
 # GCC 12 renamed each .c to .cc.  The old files get the new names, or the peers would lose them all.
 copy_libcpp() {
