@@ -3,9 +3,13 @@
 #include "profile/collect/finish.h"
 #include "profile/collect/symbolize.h"
 
-/* A sample without branches measures time.  A block's share of it, over a guess of its cost, gives
-   its runs, scaled so that they are whole numbers. */
-enum { ADDRESS_SAMPLE_SCALE = 256, BLOCK_BASE_COST = 2 };
+enum {
+  /* By probe, a sampled run counts this much.  Inference gives 1 to code that might have run, in
+     each of thousands of contexts, and that must stay far below what was seen. */
+  SAMPLE_WEIGHT = 1000,
+  /* A sample without branches measures time: a block costs its instructions and this much more. */
+  BLOCK_BASE_COST = 2,
+};
 
 /* The code from FIRST to LAST, which may be the middle of an instruction, ran COUNT times. */
 struct range {
@@ -17,6 +21,7 @@ struct range {
 struct attribution {
   const struct code *code;
   struct symbolizer *symbolizer;
+  uint64_t branch_weight;
   GArray *ranges;
   /* By line, a location has the count of its busiest instruction, each summed over all stacks
      that are one context. */
@@ -44,20 +49,20 @@ static bool calls_indirectly(const struct context *caller, struct location locat
   return !call || !call->callee;
 }
 
-static void add_entry(struct attribution *work, const struct step_count *taken) {
+static void add_entry(struct attribution *work, const struct step_count *taken, uint64_t count) {
   const struct step *step = taken->step;
   struct context *callee =
       step->entered->is_part ? NULL : symbolize(work->symbolizer, taken->after, step->entered, 0);
   if (!callee)
     return;
   callee->has_record = true;
-  callee->head = count_add(callee->head, taken->count);
+  callee->head = count_add(callee->head, count);
   const struct site *call = step->site;
   struct context *caller = call && call->is_located
                                ? symbolize(work->symbolizer, taken->before, call->body, call->scope)
                                : NULL;
   if (caller && calls_indirectly(caller, call->location))
-    context_add_target(caller, call->location, callee->function->name, taken->count);
+    context_add_target(caller, call->location, callee->function->name, count);
 }
 
 static void add_step(void *member, void *same, void *data) {
@@ -65,13 +70,14 @@ static void add_step(void *member, void *same, void *data) {
   struct attribution *work = data;
   const struct step_count *taken = member;
   const struct step *step = taken->step;
+  const uint64_t count = count_multiply(taken->count, work->branch_weight);
   const struct range range = {taken->before, step->range_body, step->range_start, step->from,
-                              taken->count};
+                              count};
   if (range.body)
     g_array_append_val(work->ranges, range);
   /* The oldest branch of a record has no range, so by probe its call would be one too many. */
   if (step->entered && (range.body || !step->site || !work->code->build->probe_based))
-    add_entry(work, taken);
+    add_entry(work, taken, count);
 }
 
 static void add_address(void *member, void *same, void *data) {
@@ -85,8 +91,7 @@ static void add_address(void *member, void *same, void *data) {
     return;
   const struct machine_block *block = &g_array_index(blocks, struct machine_block, next - 1);
   const uint64_t end = next < blocks->len ? MIN(block[1].address, extent->end) : extent->end;
-  const uint64_t runs =
-      MAX(1, ADDRESS_SAMPLE_SCALE / (BLOCK_BASE_COST + (uint64_t)block->instructions));
+  const uint64_t runs = MAX(1, SAMPLE_WEIGHT / (BLOCK_BASE_COST + (uint64_t)block->instructions));
   const struct range range = {sampled->stack, extent->body, block->address, end - 1,
                               count_multiply(sampled->count, runs)};
   g_array_append_val(work->ranges, range);
@@ -173,7 +178,9 @@ void attribute_counts(const struct sample_counts *counts, bool from_branches) {
   g_autoptr(GArray) ranges = g_array_new(false, false, sizeof(struct range));
   g_autoptr(GHashTable) instruction_counts =
       g_hash_table_new_full(hash_instruction, equal_instructions, g_free, NULL);
-  struct attribution work = {counts->code, symbolizer_new(counts), ranges, instruction_counts};
+  struct attribution work = {counts->code, symbolizer_new(counts),
+                             counts->code->build->probe_based ? SAMPLE_WEIGHT : 1, ranges,
+                             instruction_counts};
   if (from_branches)
     g_hash_table_foreach(counts->steps, add_step, &work);
   else

@@ -136,3 +136,34 @@ shuffled() {
   with_plugin -O2 "$ARG-probes" spin.c -o spin
   fails_with "the trace is of another build" perf.data
 }
+
+@test "the stored tables and trace of version 1 open whole" {
+  all=$(records --binary "$ROOT/testsuite/stored/probes-1.debug" "$ROOT/testsuite/stored/probes-1.trace")
+  equals "$(wc -l <<<"$all")" 24
+  equals "$(record_of "$all" 'main:4 @ outer:2 @ inner:2 @ choose')" \
+    "3| 1: 3| 2: 3| 3: 3 low:3| 4: 0| 5: 0| 6: 3|"
+}
+
+@test "a trace as an editor or another perf writes it gives the same profile" {
+  sed '1s/^/\xef\xbb\xbf/; s/$/ \r/' "$TRACE" >windows.txt
+  grep . "$TRACE" | head -c -1 >tight.txt
+  sed -E 's/^PERF/ my prog  77 1.5: &/; s/^$/\n my prog  77 [001] 1.5: 99 branches:u: /
+    /^ 0x/s|(0x[0-9a-f]+)/|\1(/my dir/prog)/|g' "$TRACE" >verbose.txt
+  for file in windows.txt tight.txt verbose.txt; do
+    equals "$(records $file)" "$RECORDS"
+  done
+}
+
+@test "each process has its own mappings, and a child inherits them" {
+  # in_process PID: the samples of $TRACE, as `perf script -F pid,...` has them.
+  in_process() { grep -v ^PERF_RECORD "$TRACE" | awk -v RS= -v pid="$1" '{ print pid " \n" $0 "\n" }'; }
+  mapping=$(grep "$CALLS" "$TRACE" | cut -d' ' -f3-)
+  {
+    echo "10000 PERF_RECORD_MMAP2 10000/10000: $mapping"
+    echo "20000 PERF_RECORD_MMAP2 20000/20000: ${mapping% *} /bin/another"
+    echo "10000 PERF_RECORD_FORK(30000:30000):(10000:10000)"
+    echo "30000 PERF_RECORD_MMAP2 30000/30000: [0x1000(0x1000) @ 0 00:00 0 0]: r-xp /lib/late.so"
+    in_process 10000 && in_process 20000 && in_process 30000
+  } >three.txt
+  equals "$(records three.txt)" "$(records "$TRACE" "$TRACE")"
+}

@@ -29,13 +29,17 @@ one_line_each() {
     sort
 }
 
-# records GENERATE-ARGUMENT...
+# records GENERATE-ARGUMENT...: counts by probe are in thousandths, and are shown as runs.
 records() {
   profgen-lite generate --format=text --keep-cold-contexts -o records.txt "$@" 2>account.txt || {
     cat account.txt >&2
     return 1
   }
-  one_line_each <records.txt
+  if grep -q CFGChecksum records.txt; then
+    one_line_each <records.txt | sed -E 's/000([ :|])/\1/g'
+  else
+    one_line_each <records.txt
+  fi
 }
 
 # record_of RECORDS CONTEXT: the lines of one record, without its total.
