@@ -5,6 +5,8 @@
 
 /* Of probes and frames over all the nodes of a file: far above what the largest budget allows. */
 #define MAX_WORK (UINT64_C(1) << 32)
+/* Of one file.  Each costs about 500 bytes, and a node may stand for hundreds. */
+enum { MAX_CONTEXTS = 1 << 20 };
 
 /* A unit is decoded once, however many processes ran it. */
 struct known_unit {
@@ -22,6 +24,7 @@ struct counter_collector {
 struct entry_state {
   const struct known_unit *unit;
   const struct counter_plan *plan; /* Of a node, or of a link's target. */
+  uint64_t weight;                 /* The sum of its counters and of those below it. */
   bool is_needed;                  /* It has counts, or leads to some. */
   bool starts_anew;                /* Its callers are unknown. */
 };
@@ -165,7 +168,7 @@ static bool is_instrumented(const struct reading *reading, const char *name) {
 
 /* A function that arrives where another instrumented one was called, such as a signal handler, has
    only found the last call site still in place. */
-static bool starts_anew(const struct reading *reading, uint32_t node) {
+static bool is_stray(const struct reading *reading, uint32_t node) {
   const struct raw_entry *entry = entry_of(reading, node);
   if (entry_of(reading, entry->parent)->kind == RAW_THREAD)
     return true;
@@ -176,18 +179,43 @@ static bool starts_anew(const struct reading *reading, uint32_t node) {
          is_instrumented(reading, expected);
 }
 
-/* After a fork or a reset most nodes are empty. */
-static void find_needed(struct reading *reading) {
+/* Weigh the entries, and return the least power of two that a node must weigh to keep its callers.
+ */
+static uint64_t weigh(struct reading *reading) {
+  uint64_t frames[65] = {0}; /* By the number of bits in the weight. */
   for (uint32_t i = reading->file.entries->len; i--;) {
     const struct raw_entry *entry = entry_of(reading, i);
     struct entry_state *state = &reading->entries[i];
-    for (uint32_t word = 0; state->plan && !state->is_needed && word < entry->word_count; word++)
-      state->is_needed = entry->words[word] != 0;
-    state->starts_anew = state->is_needed && entry->kind == RAW_NODE && starts_anew(reading, i);
-    if (state->is_needed && !state->starts_anew) {
-      reading->entries[entry->parent].is_needed = true;
-      slot_of(reading, entry->parent, entry->site)->is_needed = true;
+    for (uint32_t word = 0; state->plan && word < entry->word_count; word++) {
+      state->weight = count_add(state->weight, entry->words[word]);
+      state->is_needed |= entry->words[word] != 0;
     }
+    if (entry->kind != RAW_NODE || !state->weight)
+      continue;
+    struct entry_state *parent = &reading->entries[entry->parent];
+    parent->weight = count_add(parent->weight, state->weight);
+    frames[g_bit_storage(state->weight)] += state->plan->frames->len;
+  }
+  uint32_t bits = 64;
+  for (uint64_t kept = frames[bits]; bits > 1 && kept + frames[bits - 1] <= MAX_CONTEXTS;)
+    kept += frames[--bits];
+  return UINT64_C(1) << (bits - 1);
+}
+
+/* After a fork or a reset most nodes are empty. */
+static void find_needed(struct reading *reading) {
+  const uint64_t least_weight = weigh(reading);
+  for (uint32_t i = reading->file.entries->len; i--;) {
+    const struct raw_entry *entry = entry_of(reading, i);
+    struct entry_state *state = &reading->entries[i];
+    if (!state->is_needed)
+      continue;
+    state->starts_anew =
+        entry->kind == RAW_NODE && (MAX(state->weight, 1) < least_weight || is_stray(reading, i));
+    if (state->starts_anew)
+      continue;
+    reading->entries[entry->parent].is_needed = true;
+    slot_of(reading, entry->parent, entry->site)->is_needed = true;
   }
 }
 

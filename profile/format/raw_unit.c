@@ -94,7 +94,7 @@ static void write_plan(GString *out, const struct counter_plan *plan, GHashTable
     write_probe(out, plan, probe);
 }
 
-static uint64_t hash_unit_bytes(const void *data, size_t size) {
+uint64_t raw_unit_hash(const void *data, size_t size) {
   const size_t skipped = offsetof(struct raw_unit, version);
   return XXH3_64bits((const char *)data + skipped, size - skipped);
 }
@@ -122,7 +122,7 @@ GBytes *raw_unit_encode(const struct unit_plans *unit) {
 
   head.word_count = out->len / sizeof(uint64_t);
   memcpy(out->str, &head, sizeof head);
-  buffer_patch_u64(out, offsetof(struct raw_unit, hash), hash_unit_bytes(out->str, out->len));
+  buffer_patch_u64(out, offsetof(struct raw_unit, hash), raw_unit_hash(out->str, out->len));
   return g_string_free_to_bytes(out);
 }
 
@@ -208,7 +208,7 @@ static struct raw_unit read_head(struct cursor *in) {
   if (!bytes)
     return head;
   memcpy(&head, bytes, sizeof head);
-  if (head.hash != hash_unit_bytes(bytes, size))
+  if (head.hash != raw_unit_hash(bytes, size))
     cursor_fail(in, "wrong checksum");
   else if (head.version != RAW_VERSION)
     cursor_fail(in, "compiled by another version of the plugin");

@@ -63,6 +63,9 @@ struct unit_plans {
 /* A struct raw_unit and what follows it. */
 GBytes *raw_unit_encode(const struct unit_plans *unit);
 
+/* What the hash of such bytes must be.  SIZE covers at least the struct. */
+uint64_t raw_unit_hash(const void *data, size_t size);
+
 /* ORIGIN names the bytes in messages.  Returns NULL on failure. */
 struct unit_plans *raw_unit_decode(const void *data, size_t size, const char *origin,
                                    GStringChunk *names, GError **error);
