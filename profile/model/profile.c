@@ -170,6 +170,16 @@ void profile_add_description(struct profile *profile, const struct profile *from
   profile->flags |= from->flags;
 }
 
+struct profile *profile_describe_unit(const struct profile *profile, const struct unit *unit) {
+  struct profile *description = profile_new_collected(profile->names, profile->source);
+  struct unit *own = profile_import_unit(description, unit);
+  g_autoptr(GPtrArray) functions = sorted_functions(unit->functions);
+  FOR_EACH_POINTER (const struct function, function, functions)
+    if (function->shape)
+      g_hash_table_add(own->functions, profile_import_function(description, function));
+  return description;
+}
+
 void profile_add(struct profile *profile, const struct profile *from, uint64_t weight) {
   profile_add_description(profile, from);
   GHashTableIter functions;

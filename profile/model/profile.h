@@ -96,6 +96,10 @@ struct function *profile_counterpart(struct profile *profile, const struct funct
 /* Add all of FROM but its contexts. */
 void profile_add_description(struct profile *profile, const struct profile *from);
 
+/* What a compile of UNIT, one of PROFILE's, would know: that unit, and its functions that have
+   shapes. */
+struct profile *profile_describe_unit(const struct profile *profile, const struct unit *unit);
+
 /* Add WEIGHT times the tree FROM, of any profile, to INTO, a context of PROFILE. */
 void profile_add_tree(struct profile *profile, struct context *into, const struct context *from,
                       uint64_t weight);

@@ -8,28 +8,18 @@
 #include "profile/profgen/progress.h"
 
 struct onto {
+  const struct profile *target;
   GPtrArray *units;
   struct profile *sum; /* NULL until a unit has been matched. */
   uint64_t figures[FIGURE_COUNT];
   struct progress progress;
 };
 
-/* What a compile of UNIT would know of today. */
-static struct profile *describe_unit(const struct unit *unit, GStringChunk *names) {
-  struct profile *today = profile_new_collected(names, SOURCE_COUNTERS);
-  struct unit *own = profile_import_unit(today, unit);
-  g_autoptr(GPtrArray) functions = sorted_functions(unit->functions);
-  FOR_EACH_POINTER (const struct function, function, functions)
-    if (function->shape)
-      g_hash_table_add(own->functions, profile_import_function(today, function));
-  return today;
-}
-
 /* Going through the index, as a compile does, keeps the cost of a unit apart from the size of the
    profile. */
 static bool join_unit(struct profile **whole, struct ledger *ledger, struct native_source source,
-                      const struct unit *unit, GStringChunk *names, GError **error) {
-  g_autoptr(profile_t) today = describe_unit(unit, names);
+                      const struct profile *target, const struct unit *unit, GError **error) {
+  g_autoptr(profile_t) today = profile_describe_unit(target, unit);
   struct profile_extract extract = {0};
   if (!native_extract(source, today, &extract, error))
     return false;
@@ -54,7 +44,7 @@ static bool add_pile(struct onto *onto, const struct profile *pile, GError **err
   struct ledger ledger = ledger_new();
   bool is_matched = true;
   for (unsigned i = 0; i < onto->units->len && is_matched; i++) {
-    is_matched = join_unit(&whole, &ledger, source, onto->units->pdata[i], pile->names, error);
+    is_matched = join_unit(&whole, &ledger, source, onto->target, onto->units->pdata[i], error);
     progress_advance(&onto->progress, 1);
   }
   ledger_close(&ledger, pile);
@@ -75,7 +65,8 @@ struct profile *match_onto(const GPtrArray *piles, const char *path, GError **er
   if (!target)
     return NULL;
   g_autoptr(GPtrArray) units = sorted_units(target->units);
-  struct onto onto = {.units = units,
+  struct onto onto = {.target = target,
+                      .units = units,
                       .progress = progress_start("Matching", (uint64_t)piles->len * units->len)};
   bool is_matched =
       units->len || fail(error, "%s: --onto needs a profile with shapes, as csspgo records", path);
