@@ -10,7 +10,7 @@ SAMPLER_OBJECTS := $(call objects,$(wildcard runtime/sampler/*.c))
 # The look-ahead keeps the program's values in the vector registers, and switches stacks.
 SAMPLER_FLAGS := -std=c11 -I. -D_GNU_SOURCE $(CPPFLAGS) $(WARNINGS) \
   $(filter-out -fsanitize=%,$(CFLAGS)) -O2 -fPIC -fvisibility=hidden -mgeneral-regs-only \
-  -fno-tree-loop-distribute-patterns -fcf-protection=none -fno-lto
+  -fno-tree-loop-distribute-patterns -fcf-protection=none -ftls-model=initial-exec -fno-lto
 # Binding a symbol lazily is not safe in a signal handler.
 LINK_SAMPLER = $(SAMPLER_CC) -shared $(filter-out -fsanitize=%,$(CFLAGS) $(LDFLAGS)) \
   -Wl,-z,now,-z,nodelete,-z,defs $^ -lZydis -o $@

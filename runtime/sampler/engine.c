@@ -9,9 +9,7 @@
 /* The timer picks a moment, so code is sampled by the time that it takes.  Had every sample the
    same number of branches, code with long blocks would seem to run more often than it does.  A
    sample therefore lasts a fixed estimated time, however many branches fall into it. */
-#ifndef SAMPLE_COST
-enum { SAMPLE_COST = 2000 };
-#endif
+enum { SAMPLE_COST = 4000 };
 
 struct engine *engine_new(void) {
   struct engine *engine = map_guarded(sizeof *engine);

@@ -15,7 +15,7 @@ enum { MAX_ENGINES = 64 };
 /* Samples earn time and spend it, and are skipped while an engine is in debt.  That bounds the cost
    for programs whose samples are dear: much code, scattered data or a slow disk.  The savings pay
    for translating the code at the start. */
-enum { NANOSECONDS_PER_SAMPLE = 52000, SAMPLES_SAVED = 400 };
+enum { NANOSECONDS_PER_SAMPLE = 260000, SAMPLES_SAVED = 100 };
 
 enum { KERNEL_SA_RESTORER = 0x04000000, EFLAGS_ALIGNMENT_CHECK = 1 << 18 };
 
@@ -40,6 +40,10 @@ static atomic_bool is_stopped;
 static _Atomic uint64_t code_generation;
 static signal_handler *_Atomic glibc_handler;
 
+/* Sampling counts as the thread's time, so at a high rate the next signal is due as one ends.  The
+   program gets at least half. */
+static _Thread_local int64_t program_runs_until;
+
 /* Timers of CPU time fire only at the kernel's tick.  Higher rates look further ahead. */
 uint64_t handler_set_rate(unsigned rate) {
   struct timespec tick = {0};
@@ -63,6 +67,7 @@ void handler_forget_code(void) {
 }
 
 void handler_after_fork(void) {
+  program_runs_until = 0;
   for (struct slot *slot = slots; slot < slots + MAX_ENGINES; slot++) {
     if (slot->engine)
       engine_free(slot->engine);
@@ -94,8 +99,12 @@ static void take_samples_due(struct slot *slot, const ucontext_t *context) {
   if (slot->debt > earned * SAMPLES_SAVED)
     return;
   int64_t start = thread_time();
+  if (start < program_runs_until)
+    return;
   take_samples(slot->engine, context, due);
-  slot->debt += thread_time() - start;
+  int64_t spent = thread_time() - start;
+  slot->debt += spent;
+  program_runs_until = start + 2 * spent;
 }
 
 /* The signal's stack may be a small one of the program's. */

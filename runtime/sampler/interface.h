@@ -12,7 +12,7 @@
 
 /* Samples a second of each thread's user time. */
 #define SAMPLER_RATE_VARIABLE "CSSPGO_SAMPLE_RATE"
-enum { SAMPLER_DEFAULT_RATE = 250, SAMPLER_MAX_RATE = 20000 };
+enum { SAMPLER_DEFAULT_RATE = 50, SAMPLER_MAX_RATE = 20000 };
 
 /* The sampler never prints.  When it has to give something up, it leaves an empty file of one of
    these names beside the traces, which takes neither a descriptor nor room on the disk. */

@@ -10,7 +10,7 @@
 
 #include "runtime/sampler/kernel.h"
 
-enum { CHUNK_BYTES = 1024, MAX_CHUNKS = 4096, CHUNK_BUCKETS = 2 * MAX_CHUNKS };
+enum { CHUNK_BYTES = 2048, MAX_CHUNKS = 2048, CHUNK_BUCKETS = 2 * MAX_CHUNKS };
 
 struct snapshot {
   long thread;    /* Any live thread of the process; set it before each use. */

@@ -18,7 +18,7 @@ enum { CLOCK_THREAD_USER_TIME = -3 };
    run here too. */
 enum { SIGNAL_STACK_BYTES = 1 << 20, HANDLER_STACK_BYTES = 1024 };
 
-static _Thread_local __attribute__((tls_model("initial-exec"))) struct thread {
+static _Thread_local struct thread {
   void *signal_stack; /* NULL if the thread is not sampled. */
   const void *stack_top;
   uint64_t period;
