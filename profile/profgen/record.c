@@ -1,6 +1,7 @@
 /* profgen-lite record: run a command and write its profile. */
 #include "profile/format/file.h"
 #include "profile/profgen/collected.h"
+#include "profile/profgen/record_sample.h"
 #include "profile/profgen/supervise.h"
 #include "runtime/counters/layout.h"
 
@@ -11,6 +12,7 @@
 
 struct record_options {
   struct collected_options collected;
+  struct sample_options sampling;
   char **command;
 };
 
@@ -19,6 +21,7 @@ static error_t parse_option(int key, char *value G_GNUC_UNUSED, struct argp_stat
   switch (key) {
   case ARGP_KEY_INIT:
     state->child_inputs[0] = &options->collected;
+    state->child_inputs[1] = &options->sampling;
     return 0;
   case ARGP_KEY_ARGS:
     options->command = state->argv + state->next;
@@ -112,13 +115,15 @@ static int record_counters(const struct record_options *options, const char *fol
 }
 
 int record_main(int argc, char **argv) {
+  const struct argp_child children[] = {
+      collected_options_children[0], {.argp = &sample_options_parser}, {0}};
   const struct argp parser = {
       .parser = parse_option,
       .args_doc = "-- COMMAND [ARGUMENT...]",
       .doc = "Run COMMAND, its children included, and write the profile.\v"
              "The profile is written even if COMMAND fails or is interrupted.  The exit status is "
              "that of COMMAND unless it is 0.  With -o -, COMMAND's output goes to standard error.",
-      .children = collected_options_children};
+      .children = children};
   struct record_options options = {0};
   argp_parse(&parser, argc, argv, ARGP_IN_ORDER, NULL, &options);
 
@@ -127,7 +132,9 @@ int record_main(int argc, char **argv) {
       file_can_save(options.collected.output.path, &error) ? make_drop_folder(&error) : NULL;
   if (!folder)
     return report_error(error);
-  const int status = record_counters(&options, folder);
+  const int status = options.sampling.rate ? record_samples(options.command, &options.sampling,
+                                                            &options.collected, folder)
+                                           : record_counters(&options, folder);
   remove_drop_folder(folder);
   return status;
 }

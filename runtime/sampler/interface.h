@@ -12,13 +12,15 @@
 
 /* Samples a second of each thread's user time. */
 #define SAMPLER_RATE_VARIABLE "CSSPGO_SAMPLE_RATE"
-enum { SAMPLER_DEFAULT_RATE = 50, SAMPLER_MAX_RATE = 20000 };
+#define SAMPLER_DEFAULT_RATE 50
+#define SAMPLER_MAX_RATE 20000
 
 /* The sampler never prints.  When it has to give something up, it leaves an empty file of one of
    these names beside the traces, which takes neither a descriptor nor room on the disk. */
 #define SAMPLER_NOTE_BAD_RATE "note-bad-rate"
 #define SAMPLER_NOTE_NO_TIMER "note-no-timer"
 #define SAMPLER_NOTE_NO_MEMORY_ACCESS "note-no-memory-access"
+#define SAMPLER_NOTE_SANITIZER "note-sanitizer"
 #define SAMPLER_NOTE_NO_LOOK_AHEAD "note-no-look-ahead"
 #define SAMPLER_NOTE_SIGNAL_STACK "note-signal-stack"
 #define SAMPLER_NOTE_SANDBOX "note-sandbox"

@@ -55,6 +55,17 @@ static bool can_read_own_memory(void) {
          fetch_memory(KERNEL(gettid, 0), (uintptr_t)&original, &copy, sizeof copy);
 }
 
+/* Every sanitizer has this, and a memcpy that must not run in a signal handler that it cannot see.
+ */
+extern void __sanitizer_set_report_path(const char *path) __attribute__((weak));
+
+/* The note that says why this process cannot be sampled, or NULL. */
+static const char *find_obstacle(void) {
+  if (__sanitizer_set_report_path)
+    return SAMPLER_NOTE_SANITIZER;
+  return can_read_own_memory() ? NULL : SAMPLER_NOTE_NO_MEMORY_ACCESS;
+}
+
 static void on_thread_exit(void *unused) {
   (void)unused;
   thread_stop();
@@ -84,8 +95,9 @@ static bool prepare_process(void) {
       !files_open())
     return false;
   unsigned rate = chosen_rate();
-  if (!rate || !can_read_own_memory()) {
-    files_note(rate ? SAMPLER_NOTE_NO_MEMORY_ACCESS : SAMPLER_NOTE_BAD_RATE);
+  const char *obstacle = rate ? find_obstacle() : SAMPLER_NOTE_BAD_RATE;
+  if (obstacle) {
+    files_note(obstacle);
     return false;
   }
   if (pthread_key_create(&thread_exit_key, on_thread_exit) || pthread_atfork(NULL, NULL, on_fork))
