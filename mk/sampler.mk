@@ -12,26 +12,31 @@ SAMPLER_FLAGS := -std=c11 -I. -D_GNU_SOURCE $(CPPFLAGS) $(WARNINGS) \
   $(filter-out -fsanitize=%,$(CFLAGS)) -O2 -fPIC -fvisibility=hidden -mgeneral-regs-only \
   -fno-tree-loop-distribute-patterns -fcf-protection=none -ftls-model=initial-exec -fno-lto
 # Binding a symbol lazily is not safe in a signal handler.
-LINK_SAMPLER = $(SAMPLER_CC) -shared $(filter-out -fsanitize=%,$(CFLAGS) $(LDFLAGS)) \
-  -Wl,-z,now,-z,nodelete,-z,defs $^ -lZydis -o $@
-STEP_CHECKER_OBJECT := $(call objects,testsuite/sampler/step_checker.c)
+LINK_SAMPLER = $(SAMPLER_CC) $(filter-out -fsanitize=%,$(CFLAGS) $(LDFLAGS)) \
+  -Wl,-z,now,-z,defs $^ -lZydis -o $@
+ENGINE_OBJECTS := $(filter-out %/preload.o %/handler.o %/thread.o,$(SAMPLER_OBJECTS))
+ENGINE_TESTS := $(call objects,$(addprefix testsuite/sampler/,step_checker.c random_code.c))
 
 all: $(BUILD)/libcsspgo-sampler.so
-test-programs: $(BUILD)/step-checker.so
+test-programs: $(BUILD)/step-checker.so $(BUILD)/random-code
 
-$(SAMPLER_OBJECTS) $(STEP_CHECKER_OBJECT): $(BUILD)/obj/%.o: %.c | dependencies
+$(SAMPLER_OBJECTS) $(ENGINE_TESTS): $(BUILD)/obj/%.o: %.c | dependencies
 	@mkdir -p $(@D)
 	$(SAMPLER_CC) $(SAMPLER_FLAGS) -MMD -MP -c $< -o $@
 
 $(BUILD)/libcsspgo-sampler.so: $(SAMPLER_OBJECTS)
+	$(LINK_SAMPLER) -shared -Wl,-z,nodelete
+
+$(BUILD)/step-checker.so: $(filter %/step_checker.o,$(ENGINE_TESTS)) $(ENGINE_OBJECTS)
+	$(LINK_SAMPLER) -shared
+
+$(BUILD)/random-code: $(filter %/random_code.o,$(ENGINE_TESTS)) $(ENGINE_OBJECTS)
 	$(LINK_SAMPLER)
 
-$(BUILD)/step-checker.so: $(STEP_CHECKER_OBJECT) \
-  $(filter-out %/preload.o %/handler.o %/thread.o,$(SAMPLER_OBJECTS))
-	$(LINK_SAMPLER)
+$(BUILD)/unwind_tables_fuzz: runtime/sampler/cfi.c runtime/sampler/modules.c runtime/sampler/snapshot.c
 
 .PHONY: bench-sampler
-bench-sampler: all
+bench-sampler: all bench-tools
 	CSSPGO_BUILD='$(abspath $(BUILD))' CSSPGO_GCC='$(GCC)' testsuite/bench/sampler
 
 endif
