@@ -73,7 +73,7 @@ private:
     profile_info = XCNEW(gcov_summary);
     profile_info->runs = 1;
     profile_info->sum_max = round_count(extract.summary.max_block_count);
-    if (!global_options_set.x_param_hot_bb_count_fraction && core::tunable("T_OWNHOT", 1))
+    if (!global_options_set.x_param_hot_bb_count_fraction)
       set_hot_bb_threshold(round_count(core::hot_threshold(&extract.summary)));
   }
 
@@ -89,7 +89,7 @@ private:
 
     for (uint32_t i = 0; i < plan->body_count; i++)
       if (const core::context *whole = plan->bases[i]->frames[0].whole;
-          whole && whole->total && core::tunable("T_ORDER", 1))
+          whole && whole->total)
         bodies.scanned[i].node->tp_first_run = heat_rank(whole->total);
     core::copies_free(plan);
 
@@ -118,8 +118,6 @@ void set_up_profile_use(const options &chosen) {
     return;
   if (optimize)
     enable_feedback_optimizations(chosen);
-  if (!core::tunable("T_ETHREAD", 1))
-    disable_pass("ethread");
 
   static profile_user user(chosen);
   on_unit_described([](const described_unit &unit) { user.load(unit); });

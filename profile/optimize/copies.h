@@ -23,6 +23,7 @@ struct copy_call {
   struct copy *callee; /* Owned.  NULL for CHOICE_CALL, which calls the base. */
   bool is_promoted;    /* For an indirect call's site: test for this target first. */
   bool tried_specializing;
+  bool is_cut;         /* Inlining it made the caller too large. */
   const char *refusal; /* Why a hot call is not inlined, or NULL. */
 };
 
@@ -31,6 +32,7 @@ struct copy {
   struct copy *caller; /* NULL for a base. */
   uint32_t site;       /* In the caller. */
   double entries;
+  uint32_t size; /* With the copies inlined into it, as last measured. */
   struct frame_share *frames;
   struct copy_call *calls; /* By site. */
 };

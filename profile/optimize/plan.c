@@ -1,6 +1,10 @@
 /* The plan grows from the top down, a level a round.  Each round sees the counts that the last one
-   led to, drops the copies that no longer pay, and spends the size budget on the best calls. */
+   led to, drops the copies that no longer pay and adds those that would.  One bar holds for all
+   calls, however deep; it is raised while the unit is over its budget. */
 #include "profile/optimize/plan.h"
+
+#include "profile/optimize/targets.h"
+#include "profile/optimize/worth.h"
 
 #include <stdlib.h>
 
@@ -13,24 +17,18 @@ double tunable(const char *name, double value) {
       value = atof(word + strlen(name) + 1);
   return value;
 }
-#define T(name, value)                                                                             \
-  ({                                                                                               \
-    static double v = -1;                                                                          \
-    if (v < 0)                                                                                     \
-      v = tunable("T_" #name, value);                                                              \
-    v;                                                                                             \
-  })
+#define T(name, value) ({ static double v = -1; if (v < 0) v = tunable("T_" #name, value); v; })
 
 enum {
-  MAX_ROUNDS = 10,
-  MAX_PROMOTED_TARGETS = 3,
-  /* Stack frames grow within the bounds that GCC's inliner keeps by default. */
-  FREE_STACK_BYTES = 256,
+  MAX_ROUNDS = 16,
+  /* Stack frames grow within bounds like those of GCC's inliner. */
+  FREE_STACK_BYTES = 512,
   MAX_STACK_GROWTH = 10,
 };
 
 uint64_t hot_threshold(const struct summary *summary) {
-  return MAX(MIN(summary_min_count(summary, T(HOT, 999000)), summary->max_block_count / T(HOTFRAC, 10000)), 2);
+  const uint64_t of_working_set = summary_min_count(summary, T(HOT, 999000));
+  return MAX(MIN(of_working_set, summary->max_block_count / T(HOTFRAC, 10000)), 2);
 }
 
 struct candidate {
@@ -43,11 +41,10 @@ struct candidate {
 struct planner {
   struct copies *copies;
   double hot;
-  double least_worth;     /* Calls saved for each instruction added. */
-  uint32_t *callers;      /* By body: the sites that call its base. */
-  GHashTable *host_sizes; /* From a copy that is not inlined to its size with those that are. */
-  GArray *candidates;
-  int64_t size, size_limit;
+  double bar;         /* The least worth of a copy. */
+  uint32_t *callers;  /* By body: the sites that call its base. */
+  GArray *candidates; /* struct candidate */
+  uint64_t size, first_size, budget;
   bool changed;
 };
 
@@ -59,31 +56,20 @@ static bool is_inlined(const struct copy *copy) {
   return copy->caller && copy->caller->calls[copy->site].choice == CHOICE_INLINE;
 }
 
-static const struct copy *host_of(const struct copy *copy) {
-  while (is_inlined(copy))
-    copy = copy->caller;
-  return copy;
-}
-
-static uint32_t grow_host(struct planner *planner, const struct copy *copy, uint32_t size) {
-  void *host = (void *)host_of(copy);
-  size += GPOINTER_TO_UINT(g_hash_table_lookup(planner->host_sizes, host));
-  g_hash_table_insert(planner->host_sizes, host, GUINT_TO_POINTER(size));
-  return size;
-}
-
 /* Measuring */
 
-static void measure_copy(struct planner *planner, const struct copy *copy) {
+static void measure_copy(struct planner *planner, struct copy *copy) {
   const struct body *body = body_of(planner, copy);
   planner->size += body->size;
-  grow_host(planner, copy, body->size);
+  copy->size = body->size;
   for (uint32_t i = 0; i < body->site_count; i++) {
-    const uint32_t callee = body->sites[i].callee;
-    if (copy->calls[i].callee)
-      measure_copy(planner, copy->calls[i].callee);
-    else if (callee != NO_INDEX)
-      planner->callers[callee]++;
+    struct copy *callee = copy->calls[i].callee;
+    if (callee) {
+      measure_copy(planner, callee);
+      copy->size += is_inlined(callee) ? callee->size : 0;
+    } else if (body->sites[i].callee != NO_INDEX) {
+      planner->callers[body->sites[i].callee]++;
+    }
   }
 }
 
@@ -92,9 +78,8 @@ static void measure(struct planner *planner) {
   const struct copies *copies = planner->copies;
   g_autofree bool *is_live = g_new0(bool, copies->body_count);
   planner->size = 0;
-  g_hash_table_remove_all(planner->host_sizes);
   for (uint32_t i = 0; i < copies->body_count; i++)
-    planner->callers[i] = 0;
+    planner->callers[i] = copies->bases[i]->size = 0;
   for (bool found = true; found;) {
     found = false;
     for (uint32_t i = 0; i < copies->body_count; i++)
@@ -105,91 +90,61 @@ static void measure(struct planner *planner) {
   }
 }
 
-/* What one more copy of BODY adds, when OTHER_CALLERS sites would still call its base. */
-static uint32_t growth(const struct body *body, uint32_t other_callers) {
-  return body->is_removable && other_callers == 0 ? 0 : body->size;
-}
+/* Dropping */
 
-static double inlining_worth(const struct body_site *site, double count, uint32_t added) {
-  return count * (1 + T(CONST, 0.5) * site->constant_arguments) / MAX(added, 1);
+static void drop(struct planner *planner, struct copy *copy) {
+  copies_remove(planner->copies, copy->caller, copy->site);
+  planner->changed = true;
 }
-
-/* The edge that BRANCH takes most often. */
-static uint32_t likeliest_edge(const struct frame_share *share, uint32_t block) {
-  const struct shape_block *own = &share->whole->function->shape->blocks[block];
-  uint32_t best = own->first_edge;
-  double most = -1;
-  for (uint32_t edge = own->first_edge; edge < own->first_edge + own->edge_count; edge++) {
-    const double count = share_branch_count(share, block, edge);
-    if (count > most) {
-      most = count;
-      best = edge;
-    }
-  }
-  return best;
-}
-
-/* The jumps that COPY saves with a layout of its own, against that of the average. */
-static double jumps_saved(const struct planner *planner, const struct copy *copy) {
-  const struct body *body = body_of(planner, copy);
-  double saved = 0;
-  for (uint32_t i = 0; i < body->branch_count; i++) {
-    const struct frame_share *own = &copy->frames[body->branches[i].frame];
-    const struct frame_share average = {.whole = own->whole, .fill = 1};
-    const uint32_t block = body->branches[i].block;
-    if (share_is_known(own))
-      saved += share_branch_count(own, block, likeliest_edge(own, block)) -
-               share_branch_count(own, block, likeliest_edge(&average, block));
-  }
-  return saved;
-}
-
-/* Choosing */
 
 static bool still_pays(const struct planner *planner, const struct copy *copy) {
   const struct body *body = body_of(planner, copy);
   const struct body_site *site = &body_of(planner, copy->caller)->sites[copy->site];
-  if (copy->entries <= 0)
+  if (copy->entries <= 0 || (site->target && !copy->caller->calls[copy->site].is_promoted))
     return false;
   if (!is_inlined(copy))
-    return jumps_saved(planner, copy) * T(JUMP, 0.1) / body->size >= planner->least_worth;
+    return specializing_worth(copy, body) >= planner->bar;
   return copy->entries >= planner->hot &&
-         inlining_worth(site, copy->entries, growth(body, planner->callers[copy->body])) >=
-             planner->least_worth;
+         inlining_worth(site, body, copy->entries, !planner->callers[copy->body]) >= planner->bar;
 }
 
-/* A target is worth a test if it is hot and takes a good part of the calls that get that far. */
-static void choose_targets(const struct planner *planner, struct copy *copy, uint32_t first,
-                           uint32_t end) {
-  double left = copy_site_count(planner->copies, copy, end);
-  for (uint32_t i = first; i < end; i++)
-    copy->calls[i].is_promoted = false;
-  for (int promoted = 0; promoted < MAX_PROMOTED_TARGETS; promoted++) {
-    uint32_t best = NO_INDEX;
-    double most = 0;
-    for (uint32_t i = first; i < end; i++) {
-      const double count = copy_site_count(planner->copies, copy, i);
-      if (!copy->calls[i].is_promoted && count > most) {
-        most = count;
-        best = i;
-      }
-    }
-    if (most < planner->hot || most < left * T(SHARE, 0.3))
-      return;
-    copy->calls[best].is_promoted = true;
-    left -= most;
+static void drop_unpaying_copies(struct copy *copy, void *data) {
+  struct planner *planner = data;
+  choose_targets(planner->copies, copy, planner->hot);
+  for (uint32_t i = 0; i < body_of(planner, copy)->site_count; i++)
+    if (copy->calls[i].callee && !still_pays(planner, copy->calls[i].callee))
+      drop(planner, copy->calls[i].callee);
+}
+
+/* Of the copies inlined into COPY, the one with the fewest calls for all that it brings along. */
+static struct copy *weakest_inlined(const struct planner *planner, const struct copy *copy,
+                                    struct copy *weakest) {
+  for (uint32_t i = 0; i < body_of(planner, copy)->site_count; i++) {
+    struct copy *callee = copy->calls[i].callee;
+    if (!callee || !is_inlined(callee))
+      continue;
+    if (!weakest || callee->entries * weakest->size < weakest->entries * callee->size)
+      weakest = callee;
+    weakest = weakest_inlined(planner, callee, weakest);
+  }
+  return weakest;
+}
+
+/* GCC is slow on a huge function and allocates its registers badly.  Cutting it at its weakest call
+   keeps the hot calls below that one inlined, in the callee's base. */
+static void cut_huge_function(struct copy *host, void *data) {
+  struct planner *planner = data;
+  const uint32_t limit = body_of(planner, host)->size + T(HOST, 2000);
+  while (!is_inlined(host) && host->size > limit) {
+    struct copy *weakest = weakest_inlined(planner, host, NULL);
+    for (const struct copy *part = weakest; is_inlined(part); part = part->caller)
+      part->caller->size -= weakest->size;
+    weakest->caller->calls[weakest->site].is_cut = true;
+    drop(planner, weakest);
   }
 }
 
-static void choose_promotions(const struct planner *planner, struct copy *copy) {
-  const struct body *body = body_of(planner, copy);
-  for (uint32_t first = 0, end = 0; first < body->site_count; first = ++end) {
-    while (body->sites[end].target)
-      end++;
-    if (end > first)
-      choose_targets(planner, copy, first, end);
-  }
-}
+/* Adding */
 
 static bool is_on_path(const struct copy *copy, uint32_t body) {
   while (copy && copy->body != body)
@@ -208,60 +163,45 @@ static bool stack_would_overgrow(const struct planner *planner, const struct cop
   }
 }
 
-static const char *inline_refusal(const struct planner *planner, const struct copy *copy,
-                                  const struct body_site *site, double worth, uint32_t added) {
+static const char *inline_refusal(const struct planner *planner, const struct candidate *call) {
+  const struct body_site *site = &body_of(planner, call->caller)->sites[call->site];
+  const struct body *callee = &planner->copies->bodies[site->callee];
   if (site->inline_obstacle)
     return site->inline_obstacle;
-  if (is_on_path(copy, site->callee))
+  if (is_on_path(call->caller, site->callee))
     return "the call is recursive";
-  if (worth < planner->least_worth || added > T(MAXSIZE, 600))
+  if (call->worth < planner->bar || callee->size > T(MAXSIZE, 1000))
     return "the callee is too large for how often it is called";
-  if (stack_would_overgrow(planner, copy, &planner->copies->bodies[site->callee]))
+  if (call->caller->calls[call->site].is_cut)
+    return "the caller would grow too much";
+  if (stack_would_overgrow(planner, call->caller, callee))
     return "the stack frame would grow too much";
   return NULL;
 }
 
 static void consider_call(struct planner *planner, struct copy *copy, uint32_t index) {
   const struct body_site *site = &body_of(planner, copy)->sites[index];
+  const struct body *callee = &planner->copies->bodies[site->callee];
   struct copy_call *call = &copy->calls[index];
   const double count = copy_site_count(planner->copies, copy, index);
-  call->refusal = NULL;
-  if (count <= 0)
-    return;
-  const struct body *callee = &planner->copies->bodies[site->callee];
-  const uint32_t added = growth(callee, planner->callers[site->callee] - 1);
-  struct candidate candidate = {copy, index, CHOICE_INLINE, inlining_worth(site, count, added)};
-  if (count >= planner->hot) {
-    call->refusal = inline_refusal(planner, copy, site, candidate.worth, added);
-    if (!call->refusal) {
-      g_array_append_val(planner->candidates, candidate);
-      return;
-    }
-  }
-  /* Whether a copy out of line pays shows only once it has its counts. */
-  const struct context *whole = planner->copies->bases[site->callee]->frames[0].whole;
-  if (site->may_specialize && !call->tried_specializing && added && callee->branch_count && whole &&
-      (double)whole->total * T(JUMP, 0.1) / added >= planner->least_worth &&
-      !is_on_path(copy, site->callee)) {
-    call->tried_specializing = true;
-    candidate.choice = CHOICE_SPECIALIZE;
-    candidate.worth = 0;
+  const bool is_last_call = planner->callers[site->callee] <= 1;
+  struct candidate candidate = {copy, index, CHOICE_INLINE,
+                                inlining_worth(site, callee, count, is_last_call)};
+  const bool is_hot = count >= planner->hot;
+  call->refusal = is_hot ? inline_refusal(planner, &candidate) : NULL;
+  if (is_hot && !call->refusal) {
     g_array_append_val(planner->candidates, candidate);
+    return;
   }
-}
-
-static void drop_unpaying_copies(struct copy *copy, void *data) {
-  struct planner *planner = data;
-  const struct body *body = body_of(planner, copy);
-  choose_promotions(planner, copy);
-  for (uint32_t i = 0; i < body->site_count; i++) {
-    const struct copy_call *call = &copy->calls[i];
-    if (call->callee &&
-        (!still_pays(planner, call->callee) || (body->sites[i].target && !call->is_promoted))) {
-      copies_remove(planner->copies, copy, i);
-      planner->changed = true;
-    }
-  }
+  if (count <= 0 || !site->may_specialize || call->tried_specializing ||
+      (is_last_call && callee->is_removable) || is_on_path(copy, site->callee))
+    return;
+  /* Whether a copy out of line pays shows only once it has its counts. */
+  call->tried_specializing = true;
+  candidate.choice = CHOICE_SPECIALIZE;
+  candidate.worth = 0;
+  if (specializing_worth_bound(planner->copies->bases[site->callee], callee) >= planner->bar)
+    g_array_append_val(planner->candidates, candidate);
 }
 
 static void find_candidates(struct copy *copy, void *data) {
@@ -273,42 +213,41 @@ static void find_candidates(struct copy *copy, void *data) {
       consider_call(planner, copy, i);
 }
 
-static int compare_candidates(const void *a, const void *b) {
+static int best_first(const void *a, const void *b) {
   return COMPARE(((const struct candidate *)b)->worth, ((const struct candidate *)a)->worth);
 }
 
-static void accept(struct planner *planner, const struct candidate *candidate) {
-  struct copy *caller = candidate->caller;
-  struct copy_call *call = &caller->calls[candidate->site];
-  const uint32_t index = body_of(planner, caller)->sites[candidate->site].callee;
-  const struct body *callee = &planner->copies->bodies[index];
-  if (candidate->choice == CHOICE_INLINE) {
-    const uint32_t added = growth(callee, planner->callers[index] - 1);
-    const uint32_t own_size = body_of(planner, host_of(caller))->size;
-    if (added && planner->size + added > planner->size_limit)
-      call->refusal = "the unit has grown enough";
-    else if (grow_host(planner, caller, 0) + callee->size > MAX(T(HOST, 3000), 2 * own_size))
-      call->refusal = "the caller has grown enough";
-    if (call->refusal)
+/* Copies that turn out needless may overdraw the budget for a round, but only so far. */
+static void add_copies(struct planner *planner) {
+  g_array_set_size(planner->candidates, 0);
+  copies_walk(planner->copies, find_candidates, planner);
+  g_array_sort(planner->candidates, best_first);
+  uint64_t added = 0;
+  FOR_EACH_ELEMENT (const struct candidate, best, planner->candidates) {
+    const uint32_t callee = body_of(planner, best->caller)->sites[best->site].callee;
+    added += planner->copies->bodies[callee].size;
+    if (added > planner->first_size + 2 * planner->budget)
       return;
-    grow_host(planner, caller, callee->size);
-    planner->size += added;
-    planner->callers[index]--;
+    copies_add(planner->copies, best->caller, best->site, best->choice);
+    planner->changed = true;
   }
-  copies_add(planner->copies, caller, candidate->site, candidate->choice);
-  planner->changed = true;
+}
+
+static bool is_over_budget(const struct planner *planner) {
+  return planner->size > planner->first_size + planner->budget;
 }
 
 static void run_round(struct planner *planner, bool may_add) {
   planner->changed = false;
   copies_walk(planner->copies, drop_unpaying_copies, planner);
   measure(planner);
-  g_array_set_size(planner->candidates, 0);
-  if (may_add)
-    copies_walk(planner->copies, find_candidates, planner);
-  g_array_sort(planner->candidates, compare_candidates); /* A stable sort. */
-  FOR_EACH_ELEMENT (const struct candidate, candidate, planner->candidates)
-    accept(planner, candidate);
+  copies_walk(planner->copies, cut_huge_function, planner);
+  if (is_over_budget(planner)) {
+    planner->bar *= 1.3;
+    planner->changed = true;
+  } else if (may_add) {
+    add_copies(planner);
+  }
   if (planner->changed) {
     copies_distribute(planner->copies, true);
     measure(planner);
@@ -317,21 +256,20 @@ static void run_round(struct planner *planner, bool may_add) {
 
 void plan_copies(struct copies *copies, const struct summary *summary, bool may_copy) {
   g_autofree uint32_t *callers = g_new0(uint32_t, copies->body_count);
-  g_autoptr(GHashTable) host_sizes = g_hash_table_new(NULL, NULL);
   g_autoptr(GArray) candidates = g_array_new(false, false, sizeof(struct candidate));
   struct planner planner = {.copies = copies,
                             .hot = (double)hot_threshold(summary),
                             .callers = callers,
-                            .host_sizes = host_sizes,
                             .candidates = candidates,
                             .changed = true};
-  planner.least_worth = MIN((double)summary_min_count(summary, 990000) / T(WORTH, 10), (double)summary->total_count * T(K, 1) * 1e-6);
+  planner.bar = MIN((double)summary_min_count(summary, 990000) / T(WORTH, 10), (double)summary->total_count * T(K, 1) * 1e-6);
+  planner.bar = MAX(planner.bar, 0.1);
   copies_distribute(copies, true);
   measure(&planner);
-  planner.size_limit =
-      planner.size + (int64_t)MAX(planner.size * T(GROWTH, 0.3), T(MINGROWTH, 1000));
-  for (int round = 0; may_copy && round < MAX_ROUNDS && planner.changed; round++)
-    run_round(&planner, true);
-  if (planner.changed)
-    run_round(&planner, false);
+  planner.first_size = planner.size;
+  planner.budget = MAX(planner.size * T(GROWTH, 0.3), T(MINGROWTH, 600));
+  int round;
+  for (round = 0; planner.changed; round++)
+    run_round(&planner, may_copy && round < MAX_ROUNDS);
+  if (T(DEBUG, 0)) g_printerr("rounds %d size %lu -> %lu bar %g hot %g total %lu\n", round, planner.first_size, planner.size, planner.bar, planner.hot, summary->total_count);
 }
