@@ -89,7 +89,8 @@ private:
     described.site_count = body.sites.size();
     described.branches = body.branches.data();
     described.branch_count = body.branches.size();
-    described.stack_size = optimize ? estimated_stack_frame_size(body.node) : 0;
+    if (lookup(whole, body.frames[0].function->name, nullptr)->root)
+      described.stack_size = estimated_stack_frame_size(body.node);
     described.is_removable =
         body.node->can_remove_if_no_direct_calls_p() || DECL_EXTERNAL(body.node->decl);
   }

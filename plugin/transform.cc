@@ -30,7 +30,8 @@ public:
   void run() {
     /* Every clone is made before any body changes. */
     for (uint32_t i = 0; i < plan.body_count; i++)
-      make_nodes(*plan.bases[i], bodies.scanned[i].node);
+      if (!plan.bases[i]->is_dead)
+        make_nodes(*plan.bases[i], bodies.scanned[i].node);
     for (const core::copy *copy : copies)
       if (copy->entries > 0)
         transform(*copy);

@@ -33,6 +33,7 @@ struct copy {
   uint32_t site;       /* In the caller. */
   double entries;
   uint32_t size; /* With the copies inlined into it, as last measured. */
+  bool is_dead;  /* A base that nothing will call, so that it is not output. */
   struct frame_share *frames;
   struct copy_call *calls; /* By site. */
 };

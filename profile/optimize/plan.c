@@ -56,6 +56,12 @@ static bool is_inlined(const struct copy *copy) {
   return copy->caller && copy->caller->calls[copy->site].choice == CHOICE_INLINE;
 }
 
+static bool is_output(const struct copy *copy) {
+  while (copy->caller)
+    copy = copy->caller;
+  return !copy->is_dead;
+}
+
 /* Measuring */
 
 static void measure_copy(struct planner *planner, struct copy *copy) {
@@ -76,15 +82,17 @@ static void measure_copy(struct planner *planner, struct copy *copy) {
 /* Add up the copies that will be output: those that something can still reach. */
 static void measure(struct planner *planner) {
   const struct copies *copies = planner->copies;
-  g_autofree bool *is_live = g_new0(bool, copies->body_count);
   planner->size = 0;
-  for (uint32_t i = 0; i < copies->body_count; i++)
-    planner->callers[i] = copies->bases[i]->size = 0;
+  for (uint32_t i = 0; i < copies->body_count; i++) {
+    planner->callers[i] = 0;
+    copies->bases[i]->is_dead = true;
+  }
   for (bool found = true; found;) {
     found = false;
     for (uint32_t i = 0; i < copies->body_count; i++)
-      if (!is_live[i] && (!copies->bodies[i].is_removable || planner->callers[i])) {
-        is_live[i] = found = true;
+      if (copies->bases[i]->is_dead && (!copies->bodies[i].is_removable || planner->callers[i])) {
+        copies->bases[i]->is_dead = false;
+        found = true;
         measure_copy(planner, copies->bases[i]);
       }
   }
@@ -135,7 +143,7 @@ static struct copy *weakest_inlined(const struct planner *planner, const struct 
 static void cut_huge_function(struct copy *host, void *data) {
   struct planner *planner = data;
   const uint32_t limit = body_of(planner, host)->size + T(HOST, 2000);
-  while (!is_inlined(host) && host->size > limit) {
+  while (!is_inlined(host) && host->size > limit && is_output(host)) {
     struct copy *weakest = weakest_inlined(planner, host, NULL);
     for (const struct copy *part = weakest; is_inlined(part); part = part->caller)
       part->caller->size -= weakest->size;
@@ -207,7 +215,9 @@ static void consider_call(struct planner *planner, struct copy *copy, uint32_t i
 static void find_candidates(struct copy *copy, void *data) {
   struct planner *planner = data;
   const struct body *body = body_of(planner, copy);
-  for (uint32_t i = 0; copy->entries > 0 && i < body->site_count; i++)
+  if (copy->entries <= 0 || !is_output(copy))
+    return;
+  for (uint32_t i = 0; i < body->site_count; i++)
     if (body->sites[i].callee != NO_INDEX && !copy->calls[i].callee &&
         (!body->sites[i].target || copy->calls[i].is_promoted))
       consider_call(planner, copy, i);
@@ -237,13 +247,18 @@ static bool is_over_budget(const struct planner *planner) {
   return planner->size > planner->first_size + planner->budget;
 }
 
+static void raise_bar(struct planner *planner) {
+  const double excess = (double)(planner->size - planner->first_size) / (double)planner->budget;
+  planner->bar *= CLAMP(excess * excess, 1.3, 3);
+}
+
 static void run_round(struct planner *planner, bool may_add) {
   planner->changed = false;
   copies_walk(planner->copies, drop_unpaying_copies, planner);
   measure(planner);
   copies_walk(planner->copies, cut_huge_function, planner);
   if (is_over_budget(planner)) {
-    planner->bar *= 1.3;
+    raise_bar(planner);
     planner->changed = true;
   } else if (may_add) {
     add_copies(planner);
