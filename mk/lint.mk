@@ -1,6 +1,6 @@
 # `make lint` checks layout, clang-tidy's findings and the scripts; `make format` fixes the layout.
 
-LINT_FILES := $(shell find plugin profile runtime testsuite -name '*.[ch]' -o -name '*.cc')
+LINT_FILES := $(shell find examples plugin profile runtime testsuite -name '*.[ch]' -o -name '*.cc')
 SCRIPTS = $(shell grep -rlE '^(.!.*(sh|bats)|. shellcheck shell=.*)$$' .ci scripts testsuite)
 # The benchmark's drivers include headers that only `make bench` downloads.
 TIDY_STAMPS := $(patsubst %,$(BUILD)/tidy/%.ok, \

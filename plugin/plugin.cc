@@ -1,4 +1,5 @@
 /* The entry point: checks the compiler and the options, and sets up each mode. */
+#include "plugin/dependency.h"
 #include "plugin/instrument.h"
 #include "plugin/options.h"
 #include "plugin/probes.h"
@@ -12,8 +13,10 @@ int plugin_init(plugin_name_args *plugin, plugin_gcc_version *version) {
   using namespace csspgo;
   /* A failure returned from here would add a second, vaguer error to ours. */
   if (!plugin_default_version_check(version, &gcc_version)) {
-    error("%qs was built for another GCC (%s); rebuild it with %<make GCC=THIS-COMPILER%>",
-          plugin->full_name, gcc_version.basever);
+    /* Nothing else of GCC may be used before this: it could be missing, or have another layout. */
+    const char *driver = getenv("COLLECT_GCC");
+    error("%qs was built for another GCC (%s; this one is %s); rebuild it with %<make GCC=%s%>",
+          plugin->full_name, gcc_version.basever, version->basever, driver ? driver : "COMPILER");
     return 0;
   }
   static plugin_info info = {CSSPGO_VERSION, "Profile-guided optimisation that survives source "
@@ -23,6 +26,9 @@ int plugin_init(plugin_name_args *plugin, plugin_gcc_version *version) {
   static options chosen;
   if (!parse_options(*plugin, chosen))
     return 0;
+  leave_options_unrecorded(*plugin);
+  if (chosen.profile)
+    depend_on_profile(chosen);
   set_up_probes(chosen.probes);
   if (chosen.instrument)
     set_up_instrumentation();

@@ -1,0 +1,74 @@
+#include "plugin/dependency.h"
+
+#include "plugin/passes.h"
+
+#include <cpplib.h>
+
+/* GCC's own declarations are not installed, or not fit for lto1, which lacks the weak ones. */
+extern cpp_reader *parse_in __attribute__((weak));
+void pp_file_change(const line_map_ordinary *) __attribute__((weak));
+void deps_add_dep(mkdeps *, const char *);
+
+namespace csspgo {
+namespace {
+
+/* ccache hashes the text of -E, and in its direct mode the files that line markers name. */
+std::vector<std::string> cache_keys(const options &chosen) {
+  uint64_t hash = 0;
+  core::profile_file_hash(chosen.profile, &hash, nullptr); /* The compile reports a failure. */
+  g_autofree char *content = g_strdup_printf("<csspgo %s %016" PRIx64 ">", CSSPGO_VERSION, hash);
+  if (!chosen.rebase)
+    return {chosen.profile, content};
+  /* A hit would write no fragment, so add a file that cannot be hashed and a text that is new. */
+  g_autofree char *unique = g_uuid_string_random();
+  return {chosen.profile, content, "/dev/null", std::string("<csspgo ") + unique + ">"};
+}
+
+/* Print a line marker for each of NAMES, and one that leads back.  With -P, GCC prints none. */
+void print_line_markers(const std::vector<std::string> &names) {
+  line_map_ordinary *here = LINEMAPS_LAST_ORDINARY_MAP(line_table);
+  const char *real_name = here->to_file;
+  for (const std::string &name : names) {
+    here->to_file = name.c_str();
+    pp_file_change(here);
+  }
+  here->to_file = real_name;
+  pp_file_change(here);
+}
+
+void announce_profile(const options &chosen) {
+  const cpp_options *preprocessor = cpp_get_options(parse_in);
+  if (preprocessor->lang == CLK_ASM || preprocessor->preprocessed)
+    return;
+  if (mkdeps *dependencies = cpp_get_deps(parse_in))
+    deps_add_dep(dependencies, chosen.profile);
+  if (flag_preprocess_only)
+    print_line_markers(cache_keys(chosen));
+}
+
+bool is_ours(const cl_decoded_option &option, const plugin_name_args &plugin) {
+  if (option.opt_index == OPT_fplugin_)
+    return strcmp(option.arg, plugin.full_name) == 0;
+  return option.opt_index == OPT_fplugin_arg_ &&
+         g_str_has_prefix(option.arg, (std::string(plugin.base_name) + "-").c_str());
+}
+
+} // namespace
+
+void depend_on_profile(const options &chosen) {
+  if (!&parse_in)
+    return;
+  /* The source file must come first in both outputs.  The second file is <built-in>. */
+  on_event(PLUGIN_INCLUDE_FILE, [&chosen, files = 0U](void *) mutable {
+    if (++files == 2)
+      announce_profile(chosen);
+  });
+}
+
+void leave_options_unrecorded(const plugin_name_args &plugin) {
+  for (unsigned i = 1; i < save_decoded_options_count; i++)
+    if (is_ours(save_decoded_options[i], plugin))
+      save_decoded_options[i].opt_index = OPT_SPECIAL_ignore;
+}
+
+} // namespace csspgo

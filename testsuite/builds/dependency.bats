@@ -1,0 +1,120 @@
+#!/usr/bin/env bats
+# The profile as an input of the build: -MD, ccache, and reproducible objects.
+load ../common
+load builds
+
+setup_file() {
+  cd "$BATS_FILE_TMPDIR" || return
+  cp -r "$ROOT/examples/src" .
+  with_plugin -O2 "$ARG-instrument" src/*.c -L"$BUILD" -lcsspgo-rt -o trainer
+  profgen-lite record -o busy.prof -- ./trainer 1000
+  profgen-lite record -o idle.prof -- ./trainer 0
+}
+
+setup() {
+  cd "$BATS_TEST_TMPDIR" || return
+  cp "$BATS_FILE_TMPDIR"/{*.prof,src/*} .
+  export CCACHE_DIR=$PWD/cache CCACHE_CONFIGPATH=/dev/null
+}
+
+# The date stays the same, and is old enough for ccache's direct mode.
+set_profile() {
+  cp "$1.prof" app.prof
+  touch -d 2020-01-01 app.prof ./*.[ch]
+}
+
+# cached EXPECTED-COUNTER COMPILER-ARGUMENT...: compile through ccache, and compare with no ccache.
+cached() {
+  local counter=$1 flags=(-O2 -fplugin="$BUILD/csspgo.so" "$ARG-profile=app.prof" -c collatz.c)
+  shift
+  ccache --zero-stats >/dev/null
+  ccache "$GCC" "${flags[@]}" "$@" -o cached.o
+  equals "$(ccache --print-stats | awk -v key="$counter" '$1 == key { print $2 }')" 1
+  "$GCC" "${flags[@]}" "$@" -o plain.o
+  cmp cached.o plain.o
+}
+
+# follows_profile HIT-COUNTER COMPILER-ARGUMENT...
+follows_profile() {
+  local hit=$1
+  shift
+  set_profile busy
+  cached cache_miss "$@"
+  is_optimized cached.o
+  cached "$hit" "$@"
+  set_profile idle
+  cached cache_miss "$@"
+  run ! is_optimized cached.o
+  set_profile busy
+  cached "$hit" "$@"
+}
+
+@test "the profile follows the source in every kind of dependency output" {
+  cp busy.prof 'my app.prof'
+  for flags in "-MD -c" "-MMD -MP -c" "-MM" "-MMD -E" "-x c++ -MMD -fsyntax-only"; do
+    rm -f out.d
+    # shellcheck disable=SC2086 # Several flags.
+    optimize 'my app.prof' $flags -MF out.d collatz.c >/dev/null
+    contains "$(head -1 out.d)" 'collatz.o: collatz.c my\ app.prof'
+  done
+}
+
+@test "ccache's direct mode notices a new profile, and still hits" {
+  follows_profile direct_cache_hit -g
+}
+
+@test "ccache's preprocessor mode notices a new profile, and still hits" {
+  CCACHE_NODIRECT=1 follows_profile preprocessed_cache_hit
+}
+
+@test "ccache's depend mode notices a new profile, and still hits" {
+  CCACHE_DEPEND=1 follows_profile direct_cache_hit -MMD
+}
+
+@test "ccache does not hide a missing profile" {
+  set_profile busy
+  cached cache_miss
+  rm app.prof
+  run ! ccache "$GCC" -O2 -fplugin="$BUILD/csspgo.so" "$ARG-profile=app.prof" -c collatz.c
+  contains "$output" app.prof
+}
+
+@test "ccache never skips a compile that writes a rebased fragment" {
+  set_profile busy
+  cached cache_miss "$ARG-rebase=fragments"
+  cached cache_miss "$ARG-rebase=fragments"
+}
+
+@test "-E differs only by line markers, and not at all where there are none" {
+  echo 'nop' >code.S
+  for flags in "-E -P main.c" "-E -dM main.c" "-E code.S"; do
+    # shellcheck disable=SC2086 # Several flags.
+    equals "$(optimize busy.prof $flags | sort)" "$("$GCC" -O2 $flags | sort)"
+  done
+  equals "$(optimize busy.prof -E main.c | grep -v '^# 0 ')" "$("$GCC" -O2 -E main.c | grep -v '^# 0 ')"
+}
+
+@test "compiling the output of -E gives the same object" {
+  flags=(-g -gno-column-info)
+  optimize busy.prof "${flags[@]}" -c collatz.c -o direct.o
+  optimize busy.prof "${flags[@]}" -E collatz.c -o collatz.i
+  optimize busy.prof "${flags[@]}" -c collatz.i -o indirect.o
+  cmp direct.o indirect.o
+}
+
+@test "objects are the same in any folder, with -g too, wherever the plugin and the profile are" {
+  for folder in one another/one; do
+    mkdir -p $folder
+    cp collatz.[ch] busy.prof "$BUILD/csspgo.so" $folder
+    here=$PWD/$folder
+    compile=("$GCC" -O2 -g3 -frecord-gcc-switches -ffile-prefix-map="$here=." -c "$here/collatz.c"
+      -fplugin="$here/csspgo.so")
+    (
+      cd $folder
+      "${compile[@]}" "$ARG-profile=$here/busy.prof" "$ARG-persist-staleness" "$ARG-probes" -o use.o
+      "${compile[@]}" "$ARG-instrument" -o instrument.o
+    )
+  done
+  cmp {,another/}one/use.o
+  cmp {,another/}one/instrument.o
+}
