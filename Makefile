@@ -35,9 +35,15 @@ $(BUILD)/obj/%.o: %.c | dependencies
 	@mkdir -p $(@D)
 	$(CC) $(CORE_FLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
+# Touched only when GCC names another compiler than the last time, or that one was upgraded.
+COMPILER_STAMP := $(BUILD)/obj/compiler
+$(COMPILER_STAMP): dependencies
+	@mkdir -p $(@D)
+	@cmp -s $(PLUGIN_INCLUDE)/plugin-version.h $@ || cp $(PLUGIN_INCLUDE)/plugin-version.h $@
+
 # Parsing GCC's headers would be most of the build, so they are precompiled.
 GCC_HEADERS := $(BUILD)/obj/gcc-headers.h
-$(GCC_HEADERS).gch: plugin/gcc.h | dependencies
+$(GCC_HEADERS).gch: plugin/gcc.h $(COMPILER_STAMP)
 	@mkdir -p $(@D)
 	@echo '#include "$<"' >$(GCC_HEADERS)
 	$(CXX) $(PLUGIN_FLAGS) $(CXXFLAGS) -x c++-header -c $(GCC_HEADERS) -o $@
@@ -50,9 +56,16 @@ $(BUILD)/obj/core.a: $(call objects,$(CORE_SOURCES))
 	$(RM) $@
 	$(AR) rcsDP $@ $^
 
+# GCC's symbols are made weak.  Otherwise another GCC, which lacks some of them, would fail in dlopen
+# before the plugin could say what is wrong.
+$(BUILD)/obj/plugin.o: $(call objects,$(PLUGIN_SOURCES))
+	$(CXX) -r -nostdlib -flinker-output=nolto-rel $^ -o $@
+	nm -DP --defined-only "$$($(GCC) -print-prog-name=lto1)" | cut -d' ' -f1 >$@.weak
+	objcopy --weaken-symbols=$@.weak $@
+
 # cc1 exports its own libiberty and zlib, so the plugin shows only what GCC looks up.
-$(BUILD)/csspgo.so: $(call objects,$(PLUGIN_SOURCES)) $(BUILD)/obj/core.a plugin/exports.map
-	$(CXX) -shared $(CXXFLAGS) $(LDFLAGS) -Wl,--version-script=plugin/exports.map \
+$(BUILD)/csspgo.so: $(BUILD)/obj/plugin.o $(BUILD)/obj/core.a plugin/exports.map
+	$(CXX) -shared $(CXXFLAGS) $(LDFLAGS) -Wl,-soname,csspgo.so,--version-script=plugin/exports.map \
 	  $(filter-out %.map,$^) $(CORE_LIBS) -o $@
 
 $(BUILD)/profgen-lite: $(call objects,$(TOOL_SOURCES)) $(BUILD)/obj/core.a

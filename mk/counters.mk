@@ -7,9 +7,9 @@ COUNTERS_FLAGS := -std=c11 -I. -D_GNU_SOURCE $(WARNINGS) -O2 -g -fPIC -fno-stric
 
 all: $(BUILD)/libcsspgo-rt.a
 
-$(COUNTERS_OBJECTS): $(BUILD)/obj/%.o: %.c | dependencies
+$(COUNTERS_OBJECTS): $(BUILD)/obj/%.o: %.c $(COMPILER_STAMP)
 	@mkdir -p $(@D)
-	$(GCC) $(COUNTERS_FLAGS) -MMD -MP -c $< -o $@
+	$(GCC) $(COUNTERS_FLAGS) -MMD -MP -x c -c $< -o $@
 
 # One object whose inner names are local, so that they cannot clash with the program's.
 $(BUILD)/obj/csspgo-rt.o: $(COUNTERS_OBJECTS)

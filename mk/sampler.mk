@@ -13,7 +13,7 @@ SAMPLER_FLAGS := -std=c11 -I. -D_GNU_SOURCE $(CPPFLAGS) $(WARNINGS) \
   -fno-tree-loop-distribute-patterns -fcf-protection=none -ftls-model=initial-exec -fno-lto
 # Binding a symbol lazily is not safe in a signal handler.
 LINK_SAMPLER = $(SAMPLER_CC) $(filter-out -fsanitize=%,$(CFLAGS) $(LDFLAGS)) \
-  -Wl,-z,now,-z,defs $^ -lZydis -o $@
+  -Wl,--as-needed,-z,now,-z,defs $^ -lZydis -o $@
 ENGINE_OBJECTS := $(filter-out %/preload.o %/handler.o %/thread.o,$(SAMPLER_OBJECTS))
 ENGINE_TESTS := $(call objects,$(addprefix testsuite/sampler/,step_checker.c random_code.c))
 
@@ -22,7 +22,7 @@ test-programs: $(BUILD)/step-checker.so $(BUILD)/random-code
 
 $(SAMPLER_OBJECTS) $(ENGINE_TESTS): $(BUILD)/obj/%.o: %.c | dependencies
 	@mkdir -p $(@D)
-	$(SAMPLER_CC) $(SAMPLER_FLAGS) -MMD -MP -c $< -o $@
+	$(SAMPLER_CC) $(SAMPLER_FLAGS) -MMD -MP -x c -c $< -o $@
 
 $(BUILD)/libcsspgo-sampler.so: $(SAMPLER_OBJECTS)
 	$(LINK_SAMPLER) -shared -Wl,-z,nodelete

@@ -29,7 +29,7 @@ enum raw_flag {
 };
 
 struct raw_header {
-  char magic[8];
+  char magic[8] __attribute__((nonstring));
   uint32_t version, flags;
   uint64_t size; /* Up to the end of the last whole record. */
 };
