@@ -8,6 +8,9 @@
 namespace csspgo {
 namespace {
 
+/* GCC's own limit is 6 at -O2. */
+constexpr int early_inlining_insns = 30;
+
 /* What the first pass leaves for the second. */
 struct marked_unit {
   core::profile *description = nullptr;  /* Functions that it lacks are unknown, not cold. */
@@ -164,6 +167,9 @@ bool disturbs_markers(const char *pass, const marked_unit &marked) {
 
 void set_up_instrumentation() {
   static marked_unit marked;
+  /* A function that is inlined early needs no node, and shares its caller's counters. */
+  if (!global_options_set.x_param_early_inlining_insns)
+    param_early_inlining_insns = early_inlining_insns;
   on_unit_described([](const described_unit &unit) {
     if (POINTER_SIZE == 64)
       mark_unit(unit, marked);
