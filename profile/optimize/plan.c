@@ -249,7 +249,7 @@ static bool is_over_budget(const struct planner *planner) {
 
 static void raise_bar(struct planner *planner) {
   const double excess = (double)(planner->size - planner->first_size) / (double)planner->budget;
-  planner->bar *= CLAMP(excess * excess, 1.3, 3);
+  planner->bar *= CLAMP(excess, 1.2, 2);
 }
 
 static void run_round(struct planner *planner, bool may_add) {
