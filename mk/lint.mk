@@ -2,9 +2,10 @@
 
 LINT_FILES := $(shell find examples plugin profile runtime testsuite -name '*.[ch]' -o -name '*.cc')
 SCRIPTS = $(shell grep -rlE '^(.!.*(sh|bats)|. shellcheck shell=.*)$$' .ci scripts testsuite)
-# The benchmark's drivers include headers that only `make bench` downloads.
+# The benchmark's drivers include headers that only `make bench` downloads, and Clang has no nested
+# functions.
 TIDY_STAMPS := $(patsubst %,$(BUILD)/tidy/%.ok, \
-  $(filter-out testsuite/bench/cases/%,$(filter %.c %.cc,$(LINT_FILES))))
+  $(filter-out testsuite/bench/cases/% testsuite/torture/awkward/jumps.c,$(filter %.c %.cc,$(LINT_FILES))))
 
 .PHONY: lint format
 lint: $(TIDY_STAMPS)
