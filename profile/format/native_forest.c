@@ -56,8 +56,7 @@ static const char *settle_all(GArray *nodes) {
   return unreached ? "a context is its own ancestor" : NULL;
 }
 
-const char *forest_link(GArray *nodes, const struct loaded_function *loaded,
-                        struct profile *profile) {
+const char *forest_link(GArray *nodes, const struct loaded_function *loaded) {
   const char *problem =
       attach_to_parents(nodes, loaded) ? settle_all(nodes) : "a context's parent does not exist";
   if (problem) {
@@ -65,10 +64,8 @@ const char *forest_link(GArray *nodes, const struct loaded_function *loaded,
     return problem;
   }
   FOR_EACH_ELEMENT (const struct forest_node, node, nodes)
-    if (node->context && is_orphan(node)) {
-      profile_add_tree(profile, function_root(node->function), node->context, 1);
-      context_free(node->context);
-    }
+    if (node->context && is_orphan(node))
+      context_absorb(function_root(node->function), node->context);
   return NULL;
 }
 

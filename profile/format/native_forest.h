@@ -21,8 +21,7 @@ struct loaded_function {
 
 /* Link NODES, given what was LOADED of each entry, and move what lies below orphans under their
    functions' roots.  Returns NULL, or the problem after a forest_discard. */
-const char *forest_link(GArray *nodes, const struct loaded_function *loaded,
-                        struct profile *profile);
+const char *forest_link(GArray *nodes, const struct loaded_function *loaded);
 
 /* Free the contexts that no function owns. */
 void forest_discard(GArray *nodes);

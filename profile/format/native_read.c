@@ -289,7 +289,7 @@ static bool get_profile(struct reader *reader, const struct profile *today, GErr
   FOR_EACH_ELEMENT (const struct membership, member, reader->memberships)
     if (reader->loaded[member->entry].function)
       g_hash_table_add(member->unit->functions, reader->loaded[member->entry].function);
-  const char *problem = forest_link(reader->nodes, reader->loaded, reader->profile);
+  const char *problem = forest_link(reader->nodes, reader->loaded);
   return !problem || fail(error, "%s: %s", reader->file.source.origin, problem);
 }
 

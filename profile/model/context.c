@@ -138,17 +138,34 @@ static uint32_t child_position(const struct context *parent, struct location cal
                      compare_child);
 }
 
-struct context *context_child(struct context *parent, struct location callsite,
-                              struct function *callee) {
+/* If there is no such child, NEWCOMER becomes it, or a new context if that is NULL. */
+static struct context *find_or_insert(struct context *parent, struct location callsite,
+                                      struct function *callee, struct context *newcomer) {
   const uint32_t at = child_position(parent, callsite, callee);
   struct context *child = at < parent->children->len ? parent->children->pdata[at] : NULL;
   if (child && child->function == callee && location_compare(child->callsite, callsite) == 0)
     return child;
-  child = context_new(callee);
+  child = newcomer ? newcomer : context_new(callee);
   child->parent = parent;
   child->callsite = callsite;
   g_ptr_array_insert(parent->children, (int)at, child);
   return child;
+}
+
+struct context *context_child(struct context *parent, struct location callsite,
+                              struct function *callee) {
+  return find_or_insert(parent, callsite, callee, NULL);
+}
+
+void context_absorb(struct context *into, struct context *from) {
+  context_add_record(into, from, 1);
+  FOR_EACH_POINTER (struct context, child, from->children) {
+    struct context *ours = find_or_insert(into, child->callsite, child->function, child);
+    if (ours != child)
+      context_absorb(ours, child);
+  }
+  g_ptr_array_set_size(from->children, 0);
+  context_free(from);
 }
 
 uint32_t context_children_at(const struct context *parent, struct location callsite,

@@ -95,6 +95,9 @@ uint64_t context_branch_count(const struct context *context, uint32_t block, uin
 /* Add WEIGHT times FROM's own record to INTO's; children are left alone. */
 void context_add_record(struct context *into, const struct context *from, uint64_t weight);
 
+/* Add the detached tree FROM, of the same profile, to INTO, using it up. */
+void context_absorb(struct context *into, struct context *from);
+
 /* Mark CONTEXT as having a record, with the sum of its own counts as total. */
 void context_sum_total(struct context *context);
 

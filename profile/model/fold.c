@@ -42,13 +42,14 @@ static void add_to_root(struct context *context, void *unused G_GNUC_UNUSED) {
   context_add_record(function_root(context->function), context, 1);
 }
 
-static void move_to_root(struct profile *profile, struct context *tree, bool keep_branches) {
+static void move_to_root(struct context *tree, bool keep_branches) {
   tree->attributes = 0; /* They speak of a call site. */
-  if (keep_branches)
-    profile_add_tree(profile, function_root(tree->function), tree, 1);
-  else
+  if (keep_branches) {
+    context_absorb(function_root(tree->function), tree);
+  } else {
     context_walk(tree, add_to_root, NULL);
-  context_free(tree);
+    context_free(tree);
+  }
 }
 
 static void drop_empty_root(struct function *function) {
@@ -68,7 +69,7 @@ void profile_fold_contexts_below(struct profile *profile, uint64_t threshold) {
     if (!cold->len)
       break;
     FOR_EACH_POINTER (struct context, tree, cold)
-      move_to_root(profile, tree, round < MAX_ROUNDS);
+      move_to_root(tree, round < MAX_ROUNDS);
   }
   FOR_EACH_POINTER (struct function, function, functions)
     drop_empty_root(function);

@@ -193,6 +193,23 @@ void profile_add(struct profile *profile, const struct profile *from, uint64_t w
   }
 }
 
+static void move_to_profile(struct context *context, void *profile) {
+  context->function = profile_counterpart(profile, context->function);
+}
+
+void profile_absorb(struct profile *profile, struct profile *from) {
+  profile_add_description(profile, from);
+  GHashTableIter functions;
+  g_hash_table_iter_init(&functions, from->functions);
+  for (void *member; g_hash_table_iter_next(&functions, &member, NULL);) {
+    struct context *root = g_steal_pointer(&((struct function *)member)->root);
+    if (!root)
+      continue;
+    context_walk(root, move_to_profile, profile);
+    context_absorb(function_root(root->function), root);
+  }
+}
+
 static int unit_compare(const struct unit *a, const struct unit *b) {
   if (!a || !b)
     return COMPARE(a != NULL, b != NULL);

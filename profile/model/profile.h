@@ -106,6 +106,8 @@ void profile_add_tree(struct profile *profile, struct context *into, const struc
 /* Add FROM's units, functions and WEIGHT times its contexts.  The caller checks that the two are
    of one kind. */
 void profile_add(struct profile *profile, const struct profile *from, uint64_t weight);
+/* The same with weight 1, but quicker: FROM loses its contexts. */
+void profile_absorb(struct profile *profile, struct profile *from);
 
 /* The members of a set in their canonical order, which is the same for the same content.  The
    caller frees the array. */

@@ -53,7 +53,7 @@ static bool add_pile(struct onto *onto, const struct profile *pile, GError **err
     onto->figures[i] = count_add(onto->figures[i], totals.figures[i]);
   ledger_clear(&ledger);
   if (whole && onto->sum)
-    profile_add(onto->sum, whole, 1);
+    profile_absorb(onto->sum, whole);
   else if (whole)
     onto->sum = g_steal_pointer(&whole);
   return is_matched;

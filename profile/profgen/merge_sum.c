@@ -102,7 +102,9 @@ bool sum_add(struct sum *sum, struct profile *profile, uint64_t weight, const ch
     input.profile = weight == 1 ? g_steal_pointer(&owned) : profile_new_like(profile);
     g_ptr_array_add(sum->piles, pile = g_memdup2(&input, sizeof input));
   }
-  if (owned)
+  if (owned && weight == 1)
+    profile_absorb(pile->profile, owned);
+  else if (owned)
     profile_add(pile->profile, owned, weight);
   return true;
 }
@@ -128,7 +130,7 @@ struct profile *sum_of_piles(GPtrArray *piles) {
     g_autoptr(profile_t) addend = add_up ? g_steal_pointer(&pile) : profile_to_cs(pile);
     if (total) {
       total->layout = MAX(total->layout, addend->layout);
-      profile_add(total, addend, 1);
+      profile_absorb(total, addend);
     } else {
       total = g_steal_pointer(&addend);
     }

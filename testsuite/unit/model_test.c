@@ -156,7 +156,7 @@ START_TEST(adding_is_associative_and_commutative) {
     for (size_t i = 0; i < G_N_ELEMENTS(order); i++)
       profile_add(left, order[i], 1);
     profile_add(b, a, 2);
-    profile_add(c, b, 1);
+    profile_absorb(c, b);
     assert_same_profile(left, c);
   }
 }
