@@ -79,9 +79,9 @@ END
   equals "$(calls_in app from_a), $(calls_in app from_b)" "left right, left right"
 }
 
-@test "a function too large to inline gets a clone for the caller that differs" {
-  build two_callers.c -DHUGE
-  contains "$(cat notes)" "the callee is too large"
+@test "a function that cannot be inlined gets a clone for the caller that differs" {
+  build two_callers.c -DPADDING -DHUGE_FRAME
+  contains "$(cat notes)" "the stack frame would grow too much"
   contains "$(cat notes)" "made a clone for context"
   [ "$(calls_in app from_a)" != "$(calls_in app from_b)" ]
 }

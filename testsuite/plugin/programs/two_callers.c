@@ -1,5 +1,5 @@
 /* choose goes left for from_a and right for from_b.  PADDING makes it too large for GCC's early
-   inliner, HUGE for any inliner, and EDITED is its next version. */
+   inliner, HUGE_FRAME for any inliner, and EDITED is its next version. */
 #include <stdio.h>
 
 #define OPAQUE __attribute__((noipa))
@@ -27,10 +27,9 @@ ATTRIBUTES void choose(int way) {
 #ifdef PADDING
   TIMES_4(TIMES_4(sink++;))
 #endif
-#ifdef HUGE
-  if (way > 1) {
-    TIMES_4(TIMES_4(TIMES_4(TIMES_4(TIMES_4(sink++;)))))
-  }
+#ifdef HUGE_FRAME
+  volatile char scratch[100000];
+  scratch[way] = 1;
 #endif
   if (way)
     left();
