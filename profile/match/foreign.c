@@ -7,6 +7,7 @@ struct match {
   const struct claim *claim;
   struct placement placement;
   struct function *rebased; /* NULL if it is dropped. */
+  struct context *base;     /* The sum of the records that get no context of their own. */
 };
 
 struct rebasing {
@@ -66,26 +67,53 @@ static uint32_t probe_of_call(const struct shape *shape, uint32_t call) {
   return shape_call_probe(block, call);
 }
 
-/* A context starts anew where its call was not found, or its caller has no samples. */
+/* Inference gives 1 to every block that may have run, which would drown a context of few samples.
+ */
+static bool stands_alone(const struct context *record) {
+  uint64_t samples = 0;
+  FOR_EACH_ELEMENT (const struct location_count, line, record->counts)
+    samples = count_add(samples, line->count);
+  return samples >= record->function->shape->block_count;
+}
+
+/* The context for RECORD under CALLER, or NULL if today's code has no such call. */
+static struct context *find_context(const struct rebasing *rebasing, const struct context *record,
+                                    struct context *caller, struct function *callee) {
+  const struct match *calling = g_hash_table_lookup(rebasing->match_of, record->parent->function);
+  const struct placed_call *call =
+      find_call(calling->placement.calls, record->callsite.offset, callee->name);
+  if (!call)
+    return NULL;
+  const uint32_t probe = probe_of_call(caller->function->shape, call->call);
+  return context_child(caller, probe_location(probe), callee);
+}
+
 static void rebase_tree(const struct rebasing *rebasing, const struct context *record,
                         struct context *caller) {
   const struct match *match = g_hash_table_lookup(rebasing->match_of, record->function);
   struct context *context = NULL;
   if (match->rebased && record_has_samples(record)) {
-    const struct match *calling =
-        caller ? g_hash_table_lookup(rebasing->match_of, record->parent->function) : NULL;
-    const struct placed_call *call =
-        calling
-            ? find_call(calling->placement.calls, record->callsite.offset, record->function->name)
-            : NULL;
-    context = call ? context_child(
-                         caller, probe_location(probe_of_call(caller->function->shape, call->call)),
-                         match->rebased)
-                   : function_root(match->rebased);
-    add_foreign_counts(context, record, &match->placement, rebasing->numbering);
+    if (caller && stands_alone(record))
+      context = find_context(rebasing, record, caller, match->rebased);
+    if (context) {
+      add_foreign_counts(context, record, &match->placement, rebasing->numbering);
+    } else {
+      context = function_root(match->rebased);
+      context_add_record(match->base, record, 1);
+    }
   }
   FOR_EACH_POINTER (const struct context, child, record->children)
     rebase_tree(rebasing, child, context);
+}
+
+static void rebase_claims(const struct rebasing *rebasing, const GPtrArray *claims) {
+  FOR_EACH_POINTER (const struct claim, claim, claims)
+    rebase_tree(rebasing, claim->root, NULL);
+  FOR_EACH_POINTER (const struct claim, claim, claims) {
+    const struct match *match = g_hash_table_lookup(rebasing->match_of, claim->function);
+    if (record_has_samples(match->base))
+      add_foreign_counts(match->rebased->root, match->base, &match->placement, rebasing->numbering);
+  }
 }
 
 /* The first row has the figures; the others only say that a clone is claimed. */
@@ -109,12 +137,13 @@ static void add_rows(GArray *rows, const struct match *match) {
 static void free_match(void *data) {
   struct match *match = data;
   placement_clear(&match->placement);
+  context_free(match->base);
   g_free(match);
 }
 
 static struct match *new_match(const struct claim *claim, const struct placement_rules *rules,
                                struct profile *rebased, struct unit *unit) {
-  struct match match = {claim, place_claim(claim, rules), NULL};
+  struct match match = {claim, place_claim(claim, rules), NULL, context_new(claim->root->function)};
   const bool is_dropped = match.placement.fate == FATE_GIVEN_UP && rules->matcher == MATCHER_NONE;
   if (record_has_samples(claim->flat) && !is_dropped) {
     match.rebased = profile_import_function(rebased, claim->function);
@@ -146,8 +175,7 @@ struct match_result match_foreign(const struct profile *profile, const struct un
     if (record_has_samples(claim->flat))
       add_rows(result.records, match);
   }
-  FOR_EACH_POINTER (const struct claim, claim, claims)
-    rebase_tree(&(struct rebasing){rules.numbering, match_of}, claim->root, NULL);
+  rebase_claims(&(struct rebasing){rules.numbering, match_of}, claims);
   foreign_names_clear(&names);
   return result;
 }
