@@ -22,10 +22,17 @@ bool lines_next(struct lines *lines) {
   return false;
 }
 
+static const char *invisible_cause(const struct cursor *line) {
+  const size_t size = line->end - line->start;
+  if (memmem(line->start, size, "\xC2\xA0", 2))
+    return " (the line has a non-breaking space)";
+  return memchr(line->start, '\033', size) ? " (the line has a terminal's escape code)" : "";
+}
+
 bool lines_check(const struct lines *lines, const char *origin, GError **error) {
   const struct cursor *line = &lines->line;
-  return cursor_ok(line) || fail(error, "%s:%zu:%zu: %s", origin, lines->number,
-                                 line->problem_offset + 1, line->problem);
+  return cursor_ok(line) || fail(error, "%s:%zu:%zu: %s%s", origin, lines->number,
+                                 line->problem_offset + 1, line->problem, invisible_cause(line));
 }
 
 uint64_t scan_number(struct cursor *in, uint64_t limit, const char *missing) {

@@ -90,6 +90,7 @@ f:1:1\r 1: 1\r|:1:1: lines end in a carriage return alone
 f:1:1\n 1: 1,000\n|:2:6: a sample count is a whole number
 f:1:1\n 1: 18446744073709551616\n|:2:5: this number is too large
 f:1:1\n 65536: 1\n|:2:2: an offset is at most 65535
+f:1:1\n 1:\xc2\xa01\n|:2:4: expected a sample count, or an inlinee's NAME:TOTAL (the line has a non-breaking space)
 f:1:1\n 1: 1 g\n|:2:7: expected a call target
 f:1:1\n !Colour: 1\n|:2:2: expected !CFGChecksum
 f:1:1\n[g]:1:1\n|:2:1: records with and without a [context] are mixed
