@@ -125,7 +125,7 @@ train() {
   build "$trainer"
   key=$(digest "$(key_of "$WORK/$trainer")" "${TRAINING[*]}" "$(cat "$WORK/case/inputs.digest")" \
     "$(declare -f "collect_$collector")")
-  [[ $collector != sampler && $collector != perf ]] || key+=-$SAMPLED_RUNS
+  [[ ! $collector =~ ^(sampler|perf|profgen)$ ]] || key+=-$SAMPLED_RUNS
   keep "$name" "$key" collect "$collector" "$WORK/$trainer/app" "${TRAINING[@]}"
 }
 
@@ -157,6 +157,20 @@ REPEATED=(sh -c 'for _ in $(seq "$SAMPLED_RUNS"); do "$@" || exit; done' repeate
 
 collect_sampler() {
   "$PRODUCT/profgen-lite" record --sample -o "$scratch/profile/app.prof" -- "${REPEATED[@]}" "$@"
+}
+
+# A line-based profile that LLVM makes of the sampler's traces.
+collect_profgen() {
+  local profgen
+  profgen=$("$CLANG" -print-prog-name=llvm-profgen)
+  needs "$profgen" "run scripts/packages bench, or choose other VARIANTS"
+  mkdir "$scratch/traces"
+  "${REPEATED[@]}" env LD_PRELOAD="$PRODUCT/libcsspgo-sampler.so" \
+    CSSPGO_SAMPLE_DIR="$scratch/traces" "$@"
+  cat "$scratch"/traces/* >"$scratch/trace.txt"
+  "$profgen" --binary="$(realpath "$1")" --perfscript="$scratch/trace.txt" \
+    --output="$scratch/profile/app.prof"
+  rm -r "$scratch"/trace*
 }
 
 collect_perf() {
