@@ -17,7 +17,7 @@ int main() {
       [&](unsigned key) { table.erase(key % 700); },
       [&](unsigned key) { list.push_back(key); },
   };
-  for (int i = 0; i < 6000; i++)
+  for (int i = 0; i < 2000; i++)
     actions[random() % std::size(actions)](random());
   std::vector<unsigned> copy = list;
   std::sort(list.begin(), list.end());
