@@ -126,7 +126,7 @@ static bool deserves_share(const struct flow_state *state, uint32_t index) {
   const struct flow_edge *edge = &state->graph->edges[index];
   const struct flow_block *source = &state->graph->blocks[edge->source];
   const struct flow_block *target = &state->graph->blocks[edge->target];
-  return !edge->certainty && flow_edge_is_open(state, index) &&
+  return !edge->certainty && !edge->was_sampled && flow_edge_is_open(state, index) &&
          adjacency_degree(&state->out, edge->source) > 1 &&
          (!target->certainty || (!source->certainty && target->count));
 }

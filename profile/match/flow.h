@@ -25,6 +25,7 @@ struct flow_edge {
   enum certainty certainty;
   enum branch_kind kind; /* Nothing is guessed to take a BRANCH_EXCEPTION. */
   float guess;           /* Its probability; negative if there is none. */
+  bool was_sampled;      /* It is no new branch, so it needs no share that the counts deny it. */
 };
 
 /* Block 0 is the entry, and no edge leads to it.  Edges come in any order. */

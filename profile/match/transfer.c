@@ -92,7 +92,10 @@ static void observe_block(const struct transfer *transfer, uint32_t index,
   for (uint32_t i = block->first_edge; i < block->first_edge + block->edge_count; i++) {
     const struct shape_edge *edge = &shape->edges[i];
     struct flow_edge *flow = &graph->edges[i];
-    *flow = (struct flow_edge){index, edge->target, 0, COUNT_UNKNOWN, edge->kind, edge->guess};
+    *flow = (struct flow_edge){
+        .source = index, .target = edge->target, .kind = edge->kind, .guess = edge->guess};
+    flow->was_sampled =
+        transfer->source == SOURCE_SAMPLES && mapping->edges[i].certainty == COUNT_MEASURED;
     if (!old.count || block->edge_count == 1 || mapping->edges[i].old == NO_INDEX)
       continue;
     const struct reading taken = read_edge(transfer, link.old, mapping->edges[i].old);
@@ -136,7 +139,7 @@ static void infer(const struct transfer *transfer, struct flow_graph *graph) {
   flow_infer(graph);
   const uint64_t peak = old_peak(transfer);
   const uint32_t loop = find_cooled_loop(graph, peak);
-  if (loop == NO_INDEX)
+  if (loop == NO_INDEX || transfer->mapping->blocks[loop].certainty == COUNT_MEASURED)
     return;
   observe(transfer, graph);
   graph->blocks[loop] = (struct flow_block){peak, COUNT_ROUGH, false};
