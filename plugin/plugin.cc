@@ -9,13 +9,31 @@
 
 int plugin_is_GPL_compatible;
 
+/* How GCC was configured, but for paths: conda rewrites those in the headers and not in GCC. */
+static std::string settings_of(const plugin_gcc_version &version) {
+  g_auto(GStrv) words = g_strsplit(version.configuration_arguments, " ", -1);
+  std::string settings;
+  for (char **word = words; *word; word++)
+    if (!strchr(*word, '/'))
+      settings += *word;
+  return settings;
+}
+
+static bool is_our_gcc(const plugin_gcc_version &running) {
+  return strcmp(running.basever, gcc_version.basever) == 0 &&
+         strcmp(running.datestamp, gcc_version.datestamp) == 0 &&
+         strcmp(running.revision, gcc_version.revision) == 0 &&
+         settings_of(running) == settings_of(gcc_version);
+}
+
 int plugin_init(plugin_name_args *plugin, plugin_gcc_version *version) {
   using namespace csspgo;
   /* A failure returned from here would add a second, vaguer error to ours. */
-  if (!plugin_default_version_check(version, &gcc_version)) {
+  if (!is_our_gcc(*version)) {
     /* Nothing else of GCC may be used before this: it could be missing, or have another layout. */
     const char *driver = getenv("COLLECT_GCC");
-    error("%qs was built for another GCC (%s; this one is %s); rebuild it with %<make GCC=%s%>",
+    error("%qs was built for another GCC (%s), not for this build of %s; rebuild it with %<make "
+          "GCC=%s%>",
           plugin->full_name, gcc_version.basever, version->basever, driver ? driver : "COMPILER");
     return 0;
   }
