@@ -52,7 +52,7 @@ END
   train app.prof loops.c
   run -0 optimize app.prof -fopt-info-vec -fopt-info-loop -c loops.c
   grep -E '^loops.c:1:.*loop vectorized' <<<"$output"
-  grep -E '^loops.c:1:.*loop unrolled' <<<"$output"
+  grep -E '^loops.c:1:.*loop.* unrolled' <<<"$output"
   [[ $output != *loops.c:2:* ]]
   run -0 optimize app.prof -fopt-info-vec -fno-tree-vectorize -c loops.c
   equals "$output" ""
