@@ -1,8 +1,8 @@
 # shellcheck shell=bash
 # Installing the product under test, and copies of the examples to use it on.
 
-# The tests' own builds are no part of the make that started them.
-unset MAKEFLAGS MFLAGS MAKELEVEL CFLAGS CXXFLAGS LDFLAGS
+# Flags for building the product are not meant for the examples.
+unset CFLAGS CXXFLAGS LDFLAGS
 
 # product_make ARGUMENT...: run our Makefile, taking the build under test as it is.
 product_make() {
