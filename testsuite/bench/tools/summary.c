@@ -8,6 +8,8 @@
 
 /* A pair gains if fresh -fprofile-use takes at least 3% off its time. */
 static const double gaining_ratio = 0.97;
+/* A run too short to tell anything apart must not pass for that reason. */
+static const double most_noise = 0.02;
 
 enum figure {
   RATIO,         /* Of the measure, VARIANT over AGAINST. */
@@ -90,7 +92,7 @@ static bool counts_for(const struct target *target, const struct results *result
 }
 
 static bool is_within(const struct target *target, struct estimate figure) {
-  const double noise = target->rule == EACH_BY_NOISE && !isnan(figure.margin) ? figure.margin : 0;
+  const double noise = target->rule == EACH_BY_NOISE ? fmin(figure.margin, most_noise) : 0;
   return (figure.value - target->limit) * target->bound <= noise;
 }
 
