@@ -117,22 +117,10 @@ const struct binary *binaries_first(const struct binaries *binaries) {
   return binaries->were_named ? ((const struct entry *)binaries->entries->pdata[0])->binary : NULL;
 }
 
-static char *program_name(const char *path) {
-  static const char *const suffixes[] = {" (deleted)", ".debug", ".dbg"};
-  char *name = g_path_get_basename(path);
-  for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++)
-    if (g_str_has_suffix(name, suffixes[i]))
-      name[strlen(name) - strlen(suffixes[i])] = '\0';
-  return name;
-}
-
 static struct entry *entry_named(const struct binaries *binaries, const char *path) {
-  g_autofree char *wanted = program_name(path);
-  FOR_EACH_POINTER (struct entry, entry, binaries->entries) {
-    g_autofree char *name = program_name(entry->binary->path);
-    if (strcmp(name, wanted) == 0)
+  FOR_EACH_POINTER (struct entry, entry, binaries->entries)
+    if (binary_is_named(entry->binary, path))
       return entry;
-  }
   return NULL;
 }
 

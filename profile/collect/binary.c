@@ -190,3 +190,18 @@ GArray *binary_symbols(const struct binary *binary) {
   sort_by_address(extents);
   return extents;
 }
+
+static char *program_name(const char *path) {
+  static const char *const suffixes[] = {" (deleted)", ".debug", ".dbg"};
+  char *name = g_path_get_basename(path);
+  for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++)
+    if (g_str_has_suffix(name, suffixes[i]))
+      name[strlen(name) - strlen(suffixes[i])] = '\0';
+  return name;
+}
+
+bool binary_is_named(const struct binary *binary, const char *path) {
+  g_autofree char *ours = program_name(binary->path);
+  g_autofree char *theirs = program_name(path);
+  return strcmp(ours, theirs) == 0;
+}

@@ -29,6 +29,9 @@ void binary_free(struct binary *binary);
 /* Take over the files of OTHER, which has the same build id, and free it. */
 void binary_join(struct binary *binary, struct binary *other);
 
+/* Whether PATH has the binary's base name, but for a suffix such as ".debug". */
+bool binary_is_named(const struct binary *binary, const char *path);
+
 /* The content of the section NAME in any of the files, or NULL. */
 const Elf_Data *binary_section(const struct binary *binary, const char *name);
 Dwarf *binary_dwarf(struct binary *binary);

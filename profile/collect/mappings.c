@@ -10,6 +10,7 @@ struct mappings {
   GHashTable *by_process; /* To a sorted GArray of regions.  NO_PROCESS has those of all. */
   GHashTable *by_path;    /* To the latest region. */
   bool has_any;
+  const struct binary *first;
 };
 
 static GArray *regions_of(struct mappings *mappings, uint32_t process) {
@@ -24,6 +25,7 @@ struct mappings *mappings_new(const struct binary *first) {
   struct mappings *mappings = g_new0(struct mappings, 1);
   mappings->by_process = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
   mappings->by_path = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+  mappings->first = first;
   GArray *all = regions_of(mappings, NO_PROCESS);
   if (first) {
     const struct region linked = {0, UINT64_C(1) << ADDRESS_BITS, first->base, 0, NO_PROCESS};
@@ -93,6 +95,17 @@ static uint64_t translate_offset(const struct region *region, uint64_t offset) {
                                                 : FOREIGN_ADDRESS;
 }
 
+/* Without mappings, a frame that names its file can still be placed by its offset. */
+static uint64_t translate_unmapped(const struct binary *binary, const struct trace_frame *frame) {
+  if (!binary || !binary_is_named(binary, frame->file))
+    return FOREIGN_ADDRESS;
+  FOR_EACH_ELEMENT (const struct segment, segment, binary->segments)
+    if (segment->bytes && frame->address - segment->offset < segment->size)
+      return binary->base + segment->address + (frame->address - segment->offset);
+  return binary_segment_at(binary, frame->address) ? binary->base + frame->address
+                                                   : FOREIGN_ADDRESS;
+}
+
 void mappings_translate(const struct mappings *mappings, struct trace_sample *sample) {
   const GArray *regions =
       g_hash_table_lookup(mappings->by_process, GUINT_TO_POINTER(sample->process));
@@ -110,7 +123,11 @@ void mappings_translate(const struct mappings *mappings, struct trace_sample *sa
      guess. */
   const struct region *guess = latest;
   FOR_EACH_ELEMENT (struct trace_frame, frame, sample->frames) {
-    const bool is_named = frame->file && *frame->file && mappings->has_any;
+    const bool is_named = frame->file && *frame->file;
+    if (is_named && !mappings->has_any) {
+      frame->address = translate_unmapped(mappings->first, frame);
+      continue;
+    }
     const struct region *file = is_named      ? g_hash_table_lookup(mappings->by_path, frame->file)
                                 : frame->file ? &nowhere
                                               : guess;

@@ -145,6 +145,8 @@ char *collector_account(const struct sample_collector *collector) {
       g_string_append_printf(dropped, "%s %" PRIu64 " %s", dropped->len ? "," : "; dropped",
                              collector->fates[fate], reasons[fate]);
   }
+  if (!collector->saw_mappings && collector->fates[used])
+    g_string_append(dropped, "; the trace has no mappings, so link-time addresses were assumed");
   return g_strdup_printf("used %" PRIu64 " of %" PRIu64 " samples%s", collector->fates[used], total,
                          dropped->str);
 }

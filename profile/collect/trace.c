@@ -9,7 +9,13 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { ADDRESS_COLUMN_WIDTH = 16, EVENT_SEARCH_LENGTH = 256, READ_SIZE = 1 << 16 };
+enum { MAX_DIGITS = 16, ADDRESS_COLUMN_WIDTH = 16, EVENT_SEARCH_LENGTH = 256, READ_SIZE = 1 << 16 };
+
+/* Eight hexadecimal digits, as text and as a number. */
+struct digits {
+  char text[8];
+  uint64_t value;
+};
 
 struct parser {
   const struct trace_handlers *handlers;
@@ -18,6 +24,7 @@ struct parser {
   bool is_open;            /* SAMPLE has had a line. */
   uint64_t lone_number;    /* On the line just before, or 0. */
   bool events_have_fields; /* So samples have them too, and a lone number is a process. */
+  struct digits prefix;    /* Of the last long address. */
   const char *problem, *problem_at;
   GError **error; /* For a handler's failure, which leaves PROBLEM null. */
 };
@@ -39,7 +46,7 @@ static char *skip_blanks(char *at) {
 }
 
 static char *skip_word(char *at) {
-  while (*at && !is_blank(*at))
+  while ((uint8_t)*at > ' ' || (*at && !is_blank(*at)))
     at++;
   return at;
 }
@@ -48,17 +55,40 @@ static inline bool has_hex_prefix(const char *at) {
   return at[0] == '0' && at[1] == 'x';
 }
 
-/* Where the number at AT ends, or NULL.  Most of a trace is read here, and strtoull is slow. */
-static inline char *read_hex(char *at, uint64_t *value) {
+/* Append the digits at AT to *VALUE, and return where they end.  strtoull is too slow for this. */
+static inline char *read_digits(char *at, uint64_t *value) {
   static const uint8_t digit_plus_one[256] = {
       ['0'] = 1, 2,  3,  4,  5,  6,          7,  8,  9,  10, ['A'] = 11,
       12,        13, 14, 15, 16, ['a'] = 11, 12, 13, 14, 15, 16};
-  char *const start = at += has_hex_prefix(at) ? 2 : 0;
-  uint64_t number = 0;
+  uint64_t number = *value;
   for (uint8_t digit; (digit = digit_plus_one[(uint8_t)*at]); at++)
     number = number << 4 | (digit - 1U);
   *value = number;
-  return at > start && at - start <= 16 ? at : NULL;
+  return at;
+}
+
+/* Where the number at AT ends, or NULL. */
+static char *read_hex(char *at, uint64_t *value) {
+  char *const start = at + (has_hex_prefix(at) ? 2 : 0);
+  *value = 0;
+  at = read_digits(start, value);
+  return at > start && at - start <= MAX_DIGITS ? at : NULL;
+}
+
+/* The same after "0x".  Most of a trace is addresses that begin like the one before. */
+static inline char *read_address(struct digits *prefix, char *start, uint64_t *value) {
+  const size_t known = sizeof prefix->text;
+  if (memcmp(start, prefix->text, known) == 0) {
+    *value = prefix->value;
+    char *end = read_digits(start + known, value);
+    return end - start <= MAX_DIGITS ? end : NULL;
+  }
+  char *end = read_hex(start - 2, value);
+  if (end && end >= start + known) {
+    memcpy(prefix->text, start, known);
+    prefix->value = *value >> 4 * (end - start - known);
+  }
+  return end;
 }
 
 static void end_sample(struct parser *parser) {
@@ -117,8 +147,8 @@ static bool is_branch(char *at) {
 }
 
 /* An address, and the name of its file if that follows. */
-static inline char *read_branch_end(char *at, uint64_t *address) {
-  at = read_hex(at, address);
+static inline char *read_branch_end(struct digits *prefix, char *at, uint64_t *address) {
+  at = has_hex_prefix(at) ? read_address(prefix, at + 2, address) : NULL;
   if (!at || *at != '(')
     return at;
   at = strstr(at, ")/");
@@ -131,8 +161,8 @@ static bool parse_branches(struct parser *parser, char *at, const char *end) {
   struct branch *const first = (void *)array->data, *branch = first;
   for (; *at; at = skip_blanks(skip_word(at)), branch++) {
     const char *start = at;
-    if (!has_hex_prefix(at) || !(at = read_branch_end(at, &branch->from)) || *at != '/' ||
-        !has_hex_prefix(at + 1) || !(at = read_branch_end(at + 1, &branch->to)) || *at != '/')
+    if (!(at = read_branch_end(&parser->prefix, at, &branch->from)) || *at != '/' ||
+        !(at = read_branch_end(&parser->prefix, at + 1, &branch->to)) || *at != '/')
       return reject(parser, start, "expected a branch, \"0xFROM/0xTO/FLAGS\"");
   }
   g_array_set_size(array, branch - first);
@@ -204,10 +234,11 @@ static char *parse_fields(struct parser *parser, char *line) {
   return word;
 }
 
-static bool parse_sample_line(struct parser *parser, char *line, char *end) {
-  char *first = skip_blanks(line);
-  if (is_branch(first))
-    return parse_branches(parser, first, end);
+static bool parse_fields_line(struct parser *parser, char *line, char *end) {
+  static const char tag[] = "PERF_RECORD_";
+  char *event = memmem(line, MIN(end - line, EVENT_SEARCH_LENGTH), tag, strlen(tag));
+  if (event)
+    return parse_event(parser, line, event);
   if (parser->is_open)
     end_sample(parser);
   if (is_decimal(line, end) && !parser->events_have_fields) {
@@ -217,7 +248,8 @@ static bool parse_sample_line(struct parser *parser, char *line, char *end) {
   }
   char *branches = parse_fields(parser, line);
   if (!parser->is_open)
-    return reject(parser, first, "expected a sample or an event, as `perf script` prints them");
+    return reject(parser, skip_blanks(line),
+                  "expected a sample or an event, as `perf script` prints them");
   return !*branches || parse_branches(parser, branches, end);
 }
 
@@ -227,20 +259,22 @@ static bool parse_line(struct parser *parser, char *line, char *end) {
   *end = '\0';
   char *first = skip_blanks(line);
   const uint64_t lone_number = is_decimal(first, end) ? strtoull(first, NULL, 10) : 0;
-  char *event = memmem(line, MIN(end - line, EVENT_SEARCH_LENGTH), "PERF_RECORD_", 12);
   bool ok = true;
-  if (strlen(line) != (size_t)(end - line))
+  const char *stray = strchrnul(line, '\r');
+  if (stray != end && memchr(line, 0, end - line))
     ok = reject(parser, line, "not text; expected the output of `perf script`, or perf.data");
+  else if (stray != end)
+    ok = reject(parser, stray, "a carriage return without a line feed");
   else if (line == end && parser->is_open)
     end_sample(parser);
   else if (line == end || *first == '#')
     return true;
-  else if (*line == '\t' && !is_branch(first))
+  else if (is_branch(first))
+    ok = parse_branches(parser, first, end);
+  else if (*line == '\t')
     ok = parse_frame(parser, line, end);
-  else if (event)
-    ok = parse_event(parser, line, event);
   else
-    ok = parse_sample_line(parser, line, end);
+    ok = parse_fields_line(parser, line, end);
   parser->lone_number = lone_number;
   return ok;
 }
@@ -294,13 +328,14 @@ static bool parse_stream(struct parser *parser, FILE *stream, const char *origin
 
 bool trace_parse(FILE *stream, const char *origin, const struct trace_handlers *handlers,
                  GError **error) {
-  g_autofree char *buffer = g_malloc(MAX_TRACE_LINE + READ_SIZE + 1);
+  g_autofree char *buffer = g_malloc0(MAX_TRACE_LINE + READ_SIZE + sizeof(struct digits));
   g_autoptr(GStringChunk) files = g_string_chunk_new(READ_SIZE);
   g_autoptr(GArray) frames = g_array_new(false, false, sizeof(struct trace_frame));
   g_autoptr(GArray) branches = g_array_new(false, false, sizeof(struct branch));
   struct parser parser = {.handlers = handlers,
                           .files = files,
                           .sample = {NO_PROCESS, 1, false, frames, branches},
+                          .prefix = {{'0', '0', '0', '0', '0', '0', '0', '0'}, 0},
                           .error = error};
   return parse_stream(&parser, stream, origin, buffer);
 }

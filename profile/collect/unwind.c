@@ -178,12 +178,25 @@ static void classify(struct sample_counts *counts, struct step *step) {
   }
 }
 
-static struct step *find_step(struct sample_counts *counts, const struct branch *branch,
-                              uint64_t range_start) {
+static inline bool is_step(const struct step *step, const struct branch *branch,
+                           uint64_t range_start) {
+  return step && step->from == branch->from && step->to == branch->to &&
+         step->range_start == range_start;
+}
+
+static struct step *find_step(struct sample_counts *counts, struct step *later,
+                              const struct branch *branch, uint64_t range_start) {
+  for (size_t i = 0; later && i < G_N_ELEMENTS(later->earlier); i++)
+    if (is_step(later->earlier[i], branch, range_start))
+      return later->earlier[i];
   const struct step key = {.from = branch->from, .to = branch->to, .range_start = range_start};
   struct step *step = g_hash_table_lookup(counts->unwinder->steps, &key);
   if (!step)
     classify(counts, step = add_copy(counts->unwinder->steps, &key, sizeof key));
+  if (later) {
+    later->earlier[1] = later->earlier[0];
+    later->earlier[0] = step;
+  }
   return step;
 }
 
@@ -225,11 +238,12 @@ static enum sample_fate add_branches(struct sample_counts *counts,
     load_stack(counts, sample->frames, !newest);
 
   enum sample_fate fate = SAMPLE_ELSEWHERE;
+  struct step *step = NULL;
   for (uint32_t i = 0; i < length; i++) {
     if (branches[i].from == FOREIGN_ADDRESS && branches[i].to == FOREIGN_ADDRESS)
       continue;
-    struct step *step =
-        find_step(counts, &branches[i], i + 1 < length ? branches[i + 1].to : FOREIGN_ADDRESS);
+    step = find_step(counts, step, &branches[i],
+                     i + 1 < length ? branches[i + 1].to : FOREIGN_ADDRESS);
     const struct stack *after = current_stack(counts->unwinder);
     if (unwinds)
       undo(counts->unwinder, step);

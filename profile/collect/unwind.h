@@ -20,7 +20,9 @@ struct step {
   struct body *entered;          /* The body whose entry TO is, if the branch is a call. */
   struct body *range_body;       /* NULL if there is no range. */
   bool touches_code;
+  /* Guesses that save most look-ups: its last count, and the two steps last seen before it. */
   struct step_count *latest;
+  struct step *earlier[2];
 };
 
 struct step_count {

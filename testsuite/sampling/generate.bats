@@ -116,6 +116,8 @@ shuffled() {
 @test "bad text is an error that names the line" {
   sed '20s/.*/ 0x12\/oops/' "$TRACE" >bad.txt
   fails_with 'bad.txt:20: expected a branch, "0xFROM/0xTO/FLAGS", at "0x12/oops"' bad.txt
+  tr '\n' '\r' <"$TRACE" >returns.txt
+  fails_with "returns.txt:1: a carriage return without a line feed" returns.txt
   fails_with "calls:1: not text" "$CALLS"
   fails_with "missing.txt: No such file" missing.txt
   fails_with "not a linked, little-endian ELF" --binary "$TRACE" "$TRACE"
@@ -166,4 +168,23 @@ shuffled() {
     in_process 10000 && in_process 20000 && in_process 30000
   } >three.txt
   equals "$(records three.txt)" "$(records "$TRACE" "$TRACE")"
+}
+
+@test "without mappings, offsets count only in the file that they name" {
+  offset=$(objdump -dF "$CALLS" | sed -n 's/.*<low> (File Offset: 0x\(.*\)):$/\1/p')
+  printf '\t%s low (/elsewhere/calls)\n\n\t%s abs (/lib/libc.so.6)\n\n' "$offset" "$offset" >offsets.txt
+  contains "$(records --binary "$CALLS" offsets.txt)" "[low]:"
+  contains "$(cat account.txt)" "used 1 of 2 samples; dropped 1 outside the profiled code; the trace has no mappings"
+}
+
+@test "merged identical functions keep their own counts" {
+  echo 'volatile int sink;
+    static __attribute__((noinline)) void one(int x) { if (x) sink = sink * 3 + x; }
+    static __attribute__((noinline)) void two(int x) { if (x) sink = sink * 3 + x; }
+    int main(void) { for (int i = 0; i < 40; i++) one(i & 1), two(i & 3); return 0; }' >twins.c
+  probed twins twins.c
+  equals "$(nm twins | awk '/ (one|two)$/ { print $1 }' | uniq | wc -l)" 1
+  all=$(records twins.txt)
+  contains "$(record_of "$all" 'main:3 @ one')" "| 2: 20|"
+  contains "$(record_of "$all" 'main:4 @ two')" "| 2: 30|"
 }

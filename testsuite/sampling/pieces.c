@@ -1,5 +1,5 @@
 /* GCC makes split.part.0, scale.constprop.0.isra.0 or the like, and main.cold out of these. */
-volatile int sink, four = 4;
+volatile int sink, zero, four = 4;
 
 __attribute__((noipa)) void leaf(void) { sink++; }
 __attribute__((noipa, cold)) void rare(void) { sink--; }
@@ -30,7 +30,7 @@ static __attribute__((noinline)) void scale(const struct pair *pair, int factor)
 int main(int argc, char **argv) {
   (void)argv;
   for (int i = 0; i < 30 * argc; i++) {
-    split(i);
+    split(i + zero);
     split(i + four);
     scale(&(struct pair){i, 0}, 3);
     if (i % 10 == 0)
