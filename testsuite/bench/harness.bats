@@ -8,7 +8,7 @@ write_case() {
   cat >'my work/tiny/case.sh' <<'END'
 ABOUT="Collatz steps"
 TRAINING=(30000)
-TIMING=(60000)
+TIMING=(200000)
 SHORT=(100)
 END
   cat >'my work/tiny/old/main.c' <<'END'
@@ -57,9 +57,9 @@ cell() {
   done
   [[ $(cell stale Overlap) =~ ^(9.|100)\..%$ ]]
   [ "$(cell mine 'Text, KB')" != "$(cell O2 'Text, KB')" ]
-  # To be fair, -fprofile-use must find its profile for every function, static ones too.
-  warnings=$(grep -o 'warning.*' 'the output/tiny/gcc-stale/.log')
-  equals "$(grep -vc "'steps'" <<<"$warnings")" 0
+  # To be fair, -fprofile-use must find its old profile for every function, static ones too.
+  contains "$(cat 'the output/tiny/gcc-stale/.log')" "control flow of function 'steps' does not match"
+  equals "$(grep -c Wmissing-profile 'the output/tiny/gcc-stale/.log')" 0
 
   echo 'int added;' >>'my work/tiny/new/main.c'
   bench VARIANTS='gcc-stale' MEASURES=size CSSPGO_BENCH_OUT="$PWD/another output"
