@@ -132,40 +132,46 @@ static void find_shifts(GHashTable *scopes, GPtrArray *old, GPtrArray *today) {
   }
 }
 
-/* TEXT with each of the SHIFTED closures under its partner's name, or under none.  NULL if it
-   mentions none. */
+static const char *new_name(const struct closure *closure) {
+  return closure->partner ? closure->partner->name : "{gone}";
+}
+
+/* TEXT with each of the SHIFTED closures under its new name. */
 static char *substitute(const char *text, const GPtrArray *shifted) {
   const char settled = '\1'; /* Stands for '#' in what has been replaced. */
   g_autoptr(GString) result = g_string_new(text);
-  unsigned replaced = 0;
   FOR_EACH_POINTER (const struct closure, closure, shifted) {
-    g_autofree char *name = g_strdup(closure->partner ? closure->partner->name : "{gone}");
-    replaced += g_string_replace(result, closure->name, g_strdelimit(name, "#", settled), 0);
+    g_autofree char *name = g_strdup(new_name(closure));
+    g_string_replace(result, closure->name, g_strdelimit(name, "#", settled), 0);
   }
-  return replaced ? g_strdelimit(g_strdup(result->str), (char[]){settled, '\0'}, '#') : NULL;
+  return g_strdelimit(g_strdup(result->str), (char[]){settled, '\0'}, '#');
 }
 
-static char *shifted_name(GHashTable *names, const struct function *function,
-                          const GPtrArray *shifted) {
-  return may_mention_closure(function->name)
-             ? substitute(name_parts(names, function->name)->version_free, shifted)
-             : NULL;
+static const struct closure *first_mentioned(GHashTable *names, const struct function *function,
+                                             const GPtrArray *closures) {
+  if (may_mention_closure(function->name))
+    FOR_EACH_POINTER (const struct closure, closure, closures)
+      if (strstr(name_parts(names, function->name)->version_free, closure->name))
+        return closure;
+  return NULL;
 }
 
 static void deal_anew(struct lineage *lineage, GHashTable *names, const GPtrArray *old,
                       const GPtrArray *today) {
   g_autoptr(GHashTable) freed = g_hash_table_new(g_str_hash, g_str_equal);
-  FOR_EACH_POINTER (struct heir, heir, lineage->heirs) {
-    g_autofree char *shifted = shifted_name(names, heir->function, today);
-    if (shifted) {
+  FOR_EACH_POINTER (struct heir, heir, lineage->heirs)
+    if (first_mentioned(names, heir->function, today)) {
       lineage_release(lineage, heir);
       g_hash_table_insert(freed, name_parts(names, heir->function->name)->version_free, heir);
     }
-  }
   FOR_EACH_POINTER (struct record, record, lineage->records) {
-    g_autofree char *shifted = shifted_name(names, record->function, old);
-    record->lost_name = shifted != NULL;
-    struct heir *heir = shifted ? g_hash_table_lookup(freed, shifted) : NULL;
+    const struct closure *closure = first_mentioned(names, record->function, old);
+    if (!closure)
+      continue;
+    record->closure = profile_intern(lineage->profile, new_name(closure));
+    g_autofree char *name =
+        substitute(name_parts(names, record->function->name)->version_free, old);
+    struct heir *heir = g_hash_table_lookup(freed, name);
     if (heir && !heir_record(heir) && record->once_defined && !record->heir && !record->superseded)
       lineage_claim(lineage, heir, record);
   }

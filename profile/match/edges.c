@@ -115,6 +115,17 @@ static bool link_condition(const struct fork *fork, bool identical) {
   return crossed && identical;
 }
 
+/* The values of a case that is gone now take the default, so its old count says nothing. */
+static void doubt_default(const struct fork *fork) {
+  struct link *links = &fork->mapping->edges[fork->ours->first_edge];
+  uint32_t linked = 0;
+  for (uint32_t i = 0; i < fork->ours->edge_count; i++)
+    linked += links[i].old != NO_INDEX;
+  for (uint32_t i = 0; i < fork->ours->edge_count && linked < fork->theirs->edge_count; i++)
+    if (fork->today->edges[fork->ours->first_edge + i].kind == BRANCH_DEFAULT)
+      links[i] = (struct link){NO_INDEX, COUNT_UNKNOWN};
+}
+
 /* Add ARM to the marks of the blocks that EDGE reaches without passing BRANCH again. */
 static void mark_arm(const struct shape *shape, uint32_t branch, uint32_t edge, uint8_t arm,
                      uint8_t *marks) {
@@ -160,6 +171,7 @@ void link_edges_of_pairs(struct mapping *mapping) {
       /* Destinations come first, because a new enumerator renumbers the cases after it. */
       link_by_key(&fork, key_by_destination);
       link_by_key(&fork, key_by_label);
+      doubt_default(&fork);
     }
   }
   while (reversals)

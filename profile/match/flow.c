@@ -135,7 +135,9 @@ static uint64_t edge_share(const struct flow_state *state, uint32_t edge) {
   if (!deserves_share(state, edge))
     return 0;
   const uint64_t source = state->graph->blocks[state->graph->edges[edge].source].count;
-  return (uint64_t)((double)source * state->edges[edge].probability / SHARE_DIVISOR);
+  const uint64_t share =
+      (uint64_t)((double)source * state->edges[edge].probability / SHARE_DIVISOR);
+  return MAX(share, source >= SHARE_DIVISOR);
 }
 
 static bool leaves_code_unreached(const struct flow_state *state) {

@@ -28,8 +28,8 @@ struct flow_state {
 /* Whether flow may be sent along EDGE without evidence that it was taken. */
 static inline bool flow_edge_is_open(const struct flow_state *state, uint32_t edge) {
   const struct flow_edge *e = &state->graph->edges[edge];
-  return e->kind != BRANCH_EXCEPTION && (e->count || e->certainty != COUNT_MEASURED) &&
-         !state->blocks[e->target].never_ran;
+  return e->kind != BRANCH_EXCEPTION && e->guess != 0 &&
+         (e->count || e->certainty != COUNT_MEASURED) && !state->blocks[e->target].never_ran;
 }
 
 static inline uint64_t flow_sum(const struct flow_state *state, const struct adjacency *side,

@@ -12,7 +12,7 @@ struct record {
   struct context *flat; /* The sum of its contexts, without children. */
   bool once_defined;    /* By an earlier version of today's unit. */
   bool superseded;      /* Another version of the function is nearer to today's. */
-  bool lost_name;       /* Its name now means other code, as a shifted lambda's does. */
+  const char *closure;  /* Today's name of a renumbered lambda that its name mentions, or NULL. */
   struct heir *heir;    /* NULL while unclaimed. */
   struct heir *host;    /* The first function that its code was found folded into. */
   uint64_t kept;        /* How many of its samples lie in code that is linked to today's. */

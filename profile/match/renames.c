@@ -53,7 +53,9 @@ static void propose(const struct renamer *renamer, struct heir *heir, struct rec
                     double least_likeness, double bonus) {
   const struct function *today = heir->function, *old = record->function;
   const double likeness = features_likeness(features(renamer, today), features(renamer, old));
-  if (likeness < least_likeness)
+  if (likeness < least_likeness ||
+      (record->closure &&
+       !strstr(name_parts(renamer->names, today->name)->version_free, record->closure)))
     return;
   const double by_name = name_likeness(renamer->names, today->name, old->name);
   const struct candidate candidate = {likeness + bonus + NAME_WEIGHT * by_name, heir, record};
@@ -172,8 +174,7 @@ static uint64_t clue_key(const struct renamer *renamer, const struct function *f
 static bool may_adopt(const struct record *record, enum clue clue) {
   if (clue != CLUE_VERSION_FREE_NAME)
     return is_free(record) && record->once_defined;
-  return is_free(record) && !record->lost_name &&
-         (record->once_defined || !record->function->is_static);
+  return is_free(record) && (record->once_defined || !record->function->is_static);
 }
 
 struct group {

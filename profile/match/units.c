@@ -2,6 +2,7 @@
 
 #include "profile/match/likeness.h"
 
+#include <math.h>
 #include <string.h>
 
 /* How alike the code must be when no symbol vouches for a unit. */
@@ -65,16 +66,33 @@ static double statics_kept(const struct unit *old, const struct unit *today) {
   return statics ? (double)kept / statics : 0;
 }
 
+static const struct shape *main_shape(const struct unit *unit) {
+  g_autoptr(GPtrArray) functions = sorted_functions(unit->functions);
+  FOR_EACH_POINTER (const struct function, function, functions)
+    if (strcmp(function->name, "main") == 0)
+      return function->shape;
+  return NULL;
+}
+
+/* Any part of a program that is still there vouches for its `main`. */
+static double program_likeness(const struct unit *old, const struct unit *today) {
+  const double worth_of_names = 0.75; /* Tools share names like `usage`. */
+  const struct shape *theirs = main_shape(old), *ours = main_shape(today);
+  const double mains = theirs && ours ? shape_likeness(theirs, ours) : 0;
+  return fmax(fmax(mains, unit_likeness(old, today, true)),
+              worth_of_names * statics_kept(old, today));
+}
+
 /* How well the code bears out a common name or a common `main`; 0 if it does not. */
 static double code_evidence(const struct unit *old, const struct unit *today) {
   const bool name = have_same_stem(old, today), main = defines_main(old) && defines_main(today);
   if (!name && !main)
     return 0;
-  const double whole = unit_likeness(old, today, true);
-  /* Two files called util.c may well share a static function, so the external ones decide. */
-  const double evidence = main ? MAX(MAX(whole, unit_likeness(old, today, false)),
-                                     statics_kept(old, today) * (name ? 1 : 0.75))
-                               : MIN(whole, unit_likeness(old, today, false));
+  /* Two files called util.c may well share a static function, so the external ones must agree too.
+   */
+  const double evidence =
+      main ? program_likeness(old, today)
+           : fmin(unit_likeness(old, today, true), unit_likeness(old, today, false));
   const double needed = name && main ? LIKENESS_WITH_NAME_AND_MAIN : LIKENESS_WITH_ONE_CLUE;
   return evidence < needed ? 0 : evidence + name + (old->id == today->id);
 }
@@ -85,13 +103,16 @@ GPtrArray *recognise_units(const struct profile *profile, const struct unit *uni
   FOR_EACH_POINTER (struct unit, old, units)
     if (symbols_vouch_for(old, unit) || (old->id == unit->id && !defines_main(unit)))
       g_ptr_array_add(recognised, old);
-  if (recognised->len)
+  bool lacks_main = defines_main(unit);
+  FOR_EACH_POINTER (const struct unit, old, recognised)
+    lacks_main &= !defines_main(old);
+  if (recognised->len && !lacks_main)
     return recognised;
 
   struct unit *best = NULL;
   double best_evidence = 0;
   FOR_EACH_POINTER (struct unit, old, units) {
-    const double evidence = code_evidence(old, unit);
+    const double evidence = !recognised->len || defines_main(old) ? code_evidence(old, unit) : 0;
     if (evidence > best_evidence) {
       best = old;
       best_evidence = evidence;

@@ -4,7 +4,7 @@
 
 #include "profile/model/profile.h"
 
-/* The units of PROFILE that are earlier versions of UNIT, in canonical order. */
+/* The units of PROFILE that are earlier versions of UNIT, in a stable order. */
 GPtrArray *recognise_units(const struct profile *profile, const struct unit *unit);
 
 /* How many external symbols both define, not counting `main`, which every program has. */

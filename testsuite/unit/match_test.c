@@ -1,0 +1,437 @@
+/* match_unit on programs that are made up as shapes, and profiled by walking them. */
+#include "profile/match/match.h"
+#include "profile/model/layout.h"
+#include "testsuite/unit/unit.h"
+
+enum { FUNCTIONS = 6, MAX_BLOCKS = 24 };
+
+/* A block goes on to the next and, with a test, may go to another instead.  The last returns. */
+struct made_block {
+  uint16_t hash;
+  int callee; /* The number of a function, or 0. */
+  int other;  /* 0 without a test. */
+  int percent_other;
+};
+
+struct made_function {
+  int name, block_count;
+  struct made_block blocks[2 * MAX_BLOCKS];
+};
+
+struct program {
+  int function_count;
+  struct made_function functions[FUNCTIONS];
+};
+
+static GStringChunk *names;
+
+static void set_up(void) {
+  names = g_string_chunk_new(1024);
+}
+
+static void tear_down(void) {
+  g_string_chunk_free(names);
+}
+
+static const char *name_of(int number) {
+  g_autofree char *name = g_strdup_printf("f%d", number);
+  return g_string_chunk_insert_const(names, name);
+}
+
+static struct shape *make_shape(const struct made_function *made, uint64_t *checksum) {
+  uint32_t edges = 0, calls = 0;
+  struct shape *shape = shape_new(made->block_count, 2 * made->block_count, made->block_count);
+  shape->file = name_of(0);
+  for (int i = 0; i < made->block_count; i++) {
+    const struct made_block *block = &made->blocks[i];
+    const bool returns = i + 1 == made->block_count, tests = block->other && !returns;
+    shape->blocks[i] = (struct shape_block){.strict_hash = block->hash,
+                                            .loose_hash = block->hash % 7,
+                                            .test_hash = tests ? block->hash : 0,
+                                            .sketch = 1 << block->hash % 16,
+                                            .returns = returns,
+                                            .call_count = block->callee != 0,
+                                            .edge_count = !returns + tests};
+    if (block->callee)
+      shape->calls[calls++].callee = name_of(block->callee);
+    if (!returns)
+      shape->edges[edges++] =
+          (struct shape_edge){i + 1, tests ? BRANCH_FALSE : BRANCH_ALWAYS, 0, -1};
+    if (tests)
+      shape->edges[edges++] = (struct shape_edge){block->other, BRANCH_TRUE, 0, -1};
+    *checksum = (((*checksum * 31) + block->hash) * 31 + block->callee) * 31 + block->other;
+  }
+  shape->edge_count = edges;
+  shape->call_count = calls;
+  ck_assert(shape_finish(shape));
+  return shape;
+}
+
+static struct unit *unit_of(struct profile *profile) {
+  const char *symbol = name_of(1);
+  return profile_unit(profile, name_of(0), &symbol, 1);
+}
+
+static struct profile *describe(const struct program *program) {
+  struct profile *profile = profile_new_collected(names, SOURCE_COUNTERS);
+  for (int i = 0; i < program->function_count; i++) {
+    uint64_t checksum = 1;
+    struct shape *shape = make_shape(&program->functions[i], &checksum);
+    const char *name = name_of(program->functions[i].name);
+    profile_function(profile, name, unit_of(profile), checksum)->shape = shape;
+  }
+  return profile;
+}
+
+static struct function *find(const struct profile *profile, int number) {
+  g_autoptr(GPtrArray) functions = sorted_functions(profile->functions);
+  FOR_EACH_POINTER (struct function, function, functions)
+    if (g_ascii_strtoll(function->name + 1, NULL, 10) == number)
+      return function;
+  return NULL;
+}
+
+struct walk {
+  const struct program *program;
+  struct function *functions[FUNCTIONS];
+  GRand *random;
+};
+
+static void walk_function(const struct walk *walk, int index, struct context *context);
+
+static void walk_call(const struct walk *walk, int callee, struct context *caller,
+                      struct location site) {
+  context_add_count(caller, site, 1);
+  context_add_target(caller, site, name_of(callee), 1);
+  for (int i = 0; i < walk->program->function_count; i++)
+    if (walk->program->functions[i].name == callee)
+      walk_function(walk, i, context_child(caller, site, walk->functions[i]));
+}
+
+static void walk_function(const struct walk *walk, int index, struct context *context) {
+  const struct shape *shape = context->function->shape;
+  context->head++;
+  for (uint32_t at = 0;;) {
+    const struct made_block *block = &walk->program->functions[index].blocks[at];
+    const uint32_t probe = shape_block_probe(shape, at);
+    context_add_count(context, probe_location(probe), 1);
+    if (block->callee)
+      walk_call(walk, block->callee, context, probe_location(probe + 1));
+    if (shape->blocks[at].returns)
+      break;
+    const bool other =
+        block->other && g_rand_int_range(walk->random, 0, 100) < block->percent_other;
+    const uint32_t edge = shape->blocks[at].first_edge + other;
+    if (shape_edge_is_critical(shape, at, edge))
+      context_add_edge(context, edge, 1);
+    at = shape->edges[edge].target;
+  }
+  context_sum_total(context);
+}
+
+static struct profile *run(const struct program *program, int times) {
+  struct profile *profile = describe(program);
+  g_autoptr(GRand) random = g_rand_new_with_seed(0);
+  struct walk walk = {.program = program, .random = random};
+  for (int i = 0; i < program->function_count; i++)
+    walk.functions[i] = find(profile, program->functions[i].name);
+  while (times--)
+    walk_function(&walk, 0, function_root(walk.functions[0]));
+  return profile;
+}
+
+static struct match_result match(const struct profile *profile, const struct program *program,
+                                 enum matcher matcher) {
+  g_autoptr(profile_t) today = describe(program);
+  return match_unit(profile, today, unit_of(today), &(struct match_options){.matcher = matcher});
+}
+
+static void print_context(struct context *context, void *text) {
+  for (const struct context *frame = context; frame; frame = frame->parent)
+    g_string_append_printf(text, "%s@%u ", frame->function->name, frame->callsite.offset);
+  g_string_append_printf(text, "head %" G_GUINT64_FORMAT, context->head);
+  FOR_EACH_ELEMENT (const struct location_count, line, context->counts)
+    g_string_append_printf(text, " %u:%" G_GUINT64_FORMAT, line->location.offset, line->count);
+  FOR_EACH_ELEMENT (const struct call_target, target, context->targets)
+    g_string_append_printf(text, " %s:%" G_GUINT64_FORMAT, target->callee, target->count);
+  FOR_EACH_ELEMENT (const struct edge_count, edge, context->edges)
+    g_string_append_printf(text, " e%u:%" G_GUINT64_FORMAT, edge->edge, edge->count);
+  g_string_append_c(text, '\n');
+}
+
+static void check_same_counts(const struct profile *a, const struct profile *b) {
+  g_autoptr(GString) ours = g_string_new(NULL);
+  g_autoptr(GString) theirs = g_string_new(NULL);
+  profile_walk(a, print_context, ours);
+  profile_walk(b, print_context, theirs);
+  ck_assert_msg(g_string_equal(ours, theirs), "%.1500s\nis not\n%.1500s", ours->str, theirs->str);
+}
+
+static uint64_t figure(const struct match_result *result, enum figure which) {
+  uint64_t sum[FIGURE_COUNT] = {0};
+  FOR_EACH_ELEMENT (const struct record_staleness, row, result->records)
+    staleness_add(sum, row);
+  return sum[which];
+}
+
+/* Functions call only those after them, or ones in other units. */
+static struct made_block random_block(GRand *random, int function, int index, int block_count) {
+  const int other = g_rand_int_range(random, MAX(1, index - 2), block_count + 1) % block_count;
+  return (struct made_block){
+      .hash = g_rand_int_range(random, 1, UINT16_MAX),
+      .callee = g_rand_int_range(random, 0, 4) ? 0 : g_rand_int_range(random, function + 2, 10),
+      .other = g_rand_boolean(random) && other != index + 1 ? other : 0,
+      .percent_other = 20 * g_rand_int_range(random, 0, 3),
+  };
+}
+
+static struct program random_program(GRand *random) {
+  struct program program = {.function_count = FUNCTIONS};
+  for (int i = 0; i < FUNCTIONS; i++) {
+    struct made_function *function = &program.functions[i];
+    function->name = i + 1;
+    function->block_count = g_rand_int_range(random, 2, MAX_BLOCKS);
+    for (int block = 0; block < function->block_count; block++)
+      function->blocks[block] = random_block(random, i, block, function->block_count);
+  }
+  return program;
+}
+
+/* Branches to the block at AT come to the new one, which goes on to it. */
+static void insert_block(struct made_function *function, int at, struct made_block block) {
+  for (int i = function->block_count++; i > at; i--)
+    function->blocks[i] = function->blocks[i - 1];
+  for (int i = 0; i < function->block_count; i++)
+    function->blocks[i].other += function->blocks[i].other > at;
+  function->blocks[at] = block;
+}
+
+static void rename_function(struct program *program, int index, int name) {
+  const int old_name = program->functions[index].name;
+  program->functions[index].name = name;
+  for (int i = 0; i < program->function_count; i++)
+    for (int block = 0; block < program->functions[i].block_count; block++)
+      if (program->functions[i].blocks[block].callee == old_name)
+        program->functions[i].blocks[block].callee = name;
+}
+
+START_TEST(unchanged_code_maps_to_itself) {
+  g_autoptr(GRand) random = g_rand_new_with_seed(1);
+  for (int round = 0; round < 40; round++) {
+    const struct program program = random_program(random);
+    g_autoptr(profile_t) profile = run(&program, 20);
+    g_autoptr(profile_t) nested = profile_nest(profile, false);
+    struct match_result result = match(round % 3 ? profile : nested, &program, round % 4);
+    check_same_counts(result.rebased, profile);
+    ck_assert_uint_eq(figure(&result, FIGURE_MISMATCHED_FUNCTIONS), 0);
+    ck_assert_uint_eq(figure(&result, FIGURE_CALLSITES_FOR_MATCHING), 0);
+    ck_assert_uint_eq(figure(&result, FIGURE_LOST_SAMPLES), 0);
+    match_result_clear(&result);
+  }
+}
+END_TEST
+
+START_TEST(a_merged_base_is_counted_once) {
+  g_autoptr(GRand) random = g_rand_new_with_seed(2);
+  for (int round = 0; round < 10; round++) {
+    const struct program program = random_program(random);
+    g_autoptr(profile_t) profile = run(&program, 20);
+    g_autoptr(profile_t) nested = profile_nest(profile, true);
+    struct match_result result = match(nested, &program, MATCHER_SHAPE);
+    g_autoptr(profile_t) ours = profile_flatten(result.rebased);
+    g_autoptr(profile_t) theirs = profile_flatten(profile);
+    check_same_counts(ours, theirs);
+    match_result_clear(&result);
+  }
+}
+END_TEST
+
+/* Straight code draws no random number, so a fresh run takes the same branches. */
+START_TEST(straight_insertions_and_renames_give_a_fresh_profile) {
+  g_autoptr(GRand) random = g_rand_new_with_seed(3);
+  for (int round = 0; round < 60; round++) {
+    struct program program = random_program(random);
+    g_autoptr(profile_t) old = run(&program, 20);
+    for (int i = 0; i < FUNCTIONS; i++) {
+      struct made_function *function = &program.functions[i];
+      insert_block(function, g_rand_int_range(random, 1, function->block_count),
+                   (struct made_block){.hash = 1 + i, .callee = 99});
+    }
+    if (program.functions[2].block_count > 8)
+      rename_function(&program, 2, 33);
+    g_autoptr(profile_t) fresh = run(&program, 20);
+    struct match_result result = match(old, &program, MATCHER_SHAPE);
+    check_same_counts(result.rebased, fresh);
+    ck_assert_uint_eq(figure(&result, FIGURE_STILL_MISMATCHED_CALLSITES), 0);
+    ck_assert_uint_eq(figure(&result, FIGURE_LOST_SAMPLES), 0);
+    match_result_clear(&result);
+  }
+}
+END_TEST
+
+static void check_conserved(struct context *context, void *data) {
+  const struct shape *shape = context->function->shape;
+  uint64_t in[2 * MAX_BLOCKS] = {context->head}, out[2 * MAX_BLOCKS] = {0};
+  for (uint32_t block = 0; block < shape->block_count; block++)
+    for (uint32_t i = 0; i < shape->blocks[block].edge_count; i++) {
+      const uint32_t edge = shape->blocks[block].first_edge + i;
+      out[block] += context_branch_count(context, block, edge);
+      in[shape->edges[edge].target] += context_branch_count(context, block, edge);
+    }
+  for (uint32_t block = 0; block < shape->block_count; block++) {
+    const uint64_t count = context_count(context, probe_location(shape_block_probe(shape, block)));
+    *(bool *)data &= in[block] == count && (shape->blocks[block].returns || out[block] == count);
+  }
+}
+
+static void edit_at_random(struct program *program, GRand *random) {
+  const int index = g_rand_int_range(random, 0, FUNCTIONS);
+  struct made_function *function = &program->functions[index];
+  const int at = g_rand_int_range(random, 1, function->block_count);
+  const struct made_block block = random_block(random, index, at, function->block_count);
+  if (index && !g_rand_int_range(random, 0, 6))
+    rename_function(program, index, 20 + index);
+  else if (g_rand_boolean(random))
+    insert_block(function, at, block);
+  else
+    function->blocks[at] = block;
+}
+
+static void lose_some_lines(struct context *context, void *random) {
+  for (uint32_t i = context->counts->len; i--;) {
+    struct location_count *line = &g_array_index(context->counts, struct location_count, i);
+    uint32_t targets;
+    line->count = line->count * g_rand_int_range(random, 70, 130) / 100;
+    if (!context_targets_at(context, line->location, &targets) && !g_rand_int_range(random, 0, 4))
+      g_array_remove_index(context->counts, i);
+  }
+}
+
+START_TEST(any_edit_gives_conserved_counts_and_consistent_figures) {
+  g_autoptr(GRand) random = g_rand_new_with_seed(4);
+  for (int round = 0; round < 150; round++) {
+    struct program program = random_program(random);
+    g_autoptr(profile_t) old = run(&program, 20);
+    if (round % 5 == 0) {
+      old->source = SOURCE_SAMPLES;
+      profile_walk(old, lose_some_lines, random);
+    }
+    for (int edits = round % 20; edits--;)
+      edit_at_random(&program, random);
+    struct match_result result = match(old, &program, MATCHER_OFFSET + round % 3);
+    bool conserved = true;
+    profile_walk(result.rebased, check_conserved, &conserved);
+    ck_assert_msg(conserved, "round %d", round);
+    ck_assert_uint_eq(figure(&result, FIGURE_STILL_MISMATCHED_CALLSITES),
+                      figure(&result, FIGURE_MISMATCHED_CALLSITES) -
+                          figure(&result, FIGURE_RECOVERED_CALLSITES) +
+                          figure(&result, FIGURE_NEWLY_MISMATCHED_CALLSITES));
+    ck_assert_uint_le(figure(&result, FIGURE_LOST_SAMPLES), figure(&result, FIGURE_SAMPLES));
+    match_result_clear(&result);
+  }
+}
+END_TEST
+
+/* Two branches between two calls, and the same with new blocks in the middle of them. */
+START_TEST(blocks_get_their_counts_from_both_halves) {
+  const enum matcher matcher = _i;
+  struct program program = {1,
+                            {{1,
+                              8,
+                              {{10, 7, 0, 0},
+                               {11, 0, 3, 80},
+                               {12, 0, 0, 0},
+                               {13, 0, 0, 0},
+                               {14, 0, 6, 30},
+                               {15, 0, 0, 0},
+                               {16, 8, 0, 0},
+                               {17, 0, 0, 0}}}}};
+  g_autoptr(profile_t) old = run(&program, 1000);
+  for (uint16_t hash = 20; hash < 23; hash++)
+    insert_block(&program.functions[0], 3, (struct made_block){.hash = hash});
+  g_autoptr(profile_t) fresh = run(&program, 1000);
+  struct match_result result = match(old, &program, matcher);
+  check_same_counts(result.rebased, fresh);
+  ck_assert_uint_eq(figure(&result, FIGURE_MISMATCHED_FUNCTIONS), 1);
+  ck_assert_uint_eq(figure(&result, FIGURE_MISMATCHED_CALLSITES), 1);
+  ck_assert_uint_eq(figure(&result, FIGURE_MISMATCHED_CALLSITE_SAMPLES), 1000);
+  ck_assert_uint_eq(figure(&result, FIGURE_CALLSITES_FOR_MATCHING), 2);
+  ck_assert_uint_eq(figure(&result, FIGURE_RECOVERED_CALLSITES), 1);
+  match_result_clear(&result);
+}
+END_TEST
+
+static const struct program CHAIN = {3,
+                                     {{1, 2, {{10, 2, 0, 0}, {11, 3, 0, 0}}},
+                                      {2, 3, {{20, 0, 2, 100}, {21, 0, 0, 0}, {22, 3, 0, 0}}},
+                                      {3, 1, {{30, 0, 0, 0}}}}};
+
+START_TEST(a_context_whose_parent_is_dropped_joins_the_root) {
+  g_autoptr(profile_t) old = run(&CHAIN, 100);
+  struct program program = CHAIN;
+  program.functions[1].blocks[1].hash++;
+  struct match_result result = match(old, &program, MATCHER_NONE);
+  ck_assert_ptr_null(find(result.rebased, 2));
+  ck_assert_uint_eq(find(result.rebased, 3)->root->head, 100);
+  const struct context *top = find(result.rebased, 1)->root;
+  ck_assert_uint_eq(top->children->len, 1);
+  ck_assert_uint_eq(top->targets->len, 2);
+  ck_assert_uint_eq(figure(&result, FIGURE_LOST_SAMPLES), 300);
+  match_result_clear(&result);
+}
+END_TEST
+
+START_TEST(what_was_never_sampled_is_not_zero) {
+  struct program program = CHAIN;
+  program.functions[program.function_count++] = (struct made_function){4, 1, {{40, 0, 0, 0}}};
+  g_autoptr(profile_t) profile = run(&program, 100);
+  profile->source = SOURCE_SAMPLES;
+  struct match_result result = match(profile, &program, MATCHER_SHAPE);
+  const struct context *callee = find(result.rebased, 1)->root->children->pdata[0];
+  ck_assert_uint_ge(context_count(callee, probe_location(2)), 1);
+  ck_assert_uint_le(context_count(callee, probe_location(2)), 10);
+  ck_assert_uint_eq(find(result.rebased, 4)->root->head, 1);
+  match_result_clear(&result);
+}
+END_TEST
+
+START_TEST(one_record_has_one_heir) {
+  g_autoptr(profile_t) old = run(&CHAIN, 100);
+  struct program program = CHAIN;
+  rename_function(&program, 1, 8);
+  program.functions[program.function_count] = program.functions[1];
+  program.functions[program.function_count++].name = 7;
+  struct match_result result = match(old, &program, MATCHER_SHAPE);
+  ck_assert_ptr_nonnull(find(result.rebased, 8));
+  ck_assert_ptr_null(find(result.rebased, 7));
+  ck_assert_uint_eq(figure(&result, FIGURE_RENAMED_FUNCTIONS), 1);
+  match_result_clear(&result);
+}
+END_TEST
+
+START_TEST(a_callee_in_another_unit_is_renamed_by_its_place) {
+  struct program program = CHAIN;
+  program.function_count = 1;
+  g_autoptr(profile_t) old = run(&program, 100);
+  program.functions[0].blocks[1].callee = 9;
+  g_autoptr(profile_t) fresh = run(&program, 100);
+  struct match_result result = match(old, &program, MATCHER_SHAPE);
+  check_same_counts(result.rebased, fresh);
+  ck_assert_uint_eq(figure(&result, FIGURE_RECOVERED_CALLSITES), 1);
+  match_result_clear(&result);
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+  tcase_add_checked_fixture(tests, set_up, tear_down);
+  tcase_add_test(tests, unchanged_code_maps_to_itself);
+  tcase_add_test(tests, a_merged_base_is_counted_once);
+  tcase_add_test(tests, straight_insertions_and_renames_give_a_fresh_profile);
+  tcase_add_test(tests, any_edit_gives_conserved_counts_and_consistent_figures);
+  tcase_add_loop_test(tests, blocks_get_their_counts_from_both_halves, MATCHER_OFFSET,
+                      MATCHER_SHAPE + 1);
+  tcase_add_test(tests, a_context_whose_parent_is_dropped_joins_the_root);
+  tcase_add_test(tests, what_was_never_sampled_is_not_zero);
+  tcase_add_test(tests, one_record_has_one_heir);
+  tcase_add_test(tests, a_callee_in_another_unit_is_renamed_by_its_place);
+}
