@@ -2,8 +2,6 @@
 
 #include "profile/match/lcs.h"
 
-enum { NEGATIVE_LINE_OFFSET = 0x8000 };
-
 static GArray *new_sites(uint32_t room) {
   return g_array_sized_new(false, false, sizeof(struct site), room);
 }
@@ -28,25 +26,12 @@ GArray *shape_sites(const struct shape *shape) {
 
 GArray *profile_call_sites(const struct context *flat) {
   GArray *calls = new_sites(0);
-  if (flat->function->shape) {
-    g_autoptr(GArray) sites = shape_sites(flat->function->shape);
-    FOR_EACH_ELEMENT (struct site, site, sites)
-      if (site->is_call) {
-        site->samples = context_count(flat, site->location);
-        g_array_append_vals(calls, site, 1);
-      }
-    return calls;
-  }
-  const bool by_line = !flat->function->checksum;
-  FOR_EACH_ELEMENT (const struct location_count, line, flat->counts) {
-    uint32_t count;
-    const struct call_target *targets = context_targets_at(flat, line->location, &count);
-    if (count && !(by_line && (line->location.offset & NEGATIVE_LINE_OFFSET))) {
-      const struct site site = {line->location, true, count == 1 ? targets->callee : NULL,
-                                line->count};
-      g_array_append_val(calls, site);
+  g_autoptr(GArray) sites = shape_sites(flat->function->shape);
+  FOR_EACH_ELEMENT (struct site, site, sites)
+    if (site->is_call) {
+      site->samples = context_count(flat, site->location);
+      g_array_append_vals(calls, site, 1);
     }
-  }
   return calls;
 }
 

@@ -17,8 +17,7 @@ struct site {
 /* Every probe of SHAPE, so that probe N is element N - 1. */
 GArray *shape_sites(const struct shape *shape);
 
-/* The calls of the function whose summed counts are FLAT.  With a shape that is all of them;
-   without one, those that have targets, less any at a negative line offset. */
+/* Every call in the shape of FLAT's function, with its count there. */
 GArray *profile_call_sites(const struct context *flat);
 
 /* Whether CODE, a call, can be the one that was profiled as PROFILED. */

@@ -80,18 +80,26 @@ static bool same_label(const struct shape_edge *a, const struct shape_edge *b) {
   return a->kind == b->kind && a->case_hash == b->case_hash;
 }
 
-bool shapes_have_same_outline(const struct shape *a, const struct shape *b) {
-  if (a->block_count != b->block_count || a->edge_count != b->edge_count)
+bool shapes_have_same_graph(const struct shape *a, const struct shape *b) {
+  if (a->block_count != b->block_count)
     return false;
   for (uint32_t i = 0; i < a->block_count; i++)
-    if (!same_hashes(&a->blocks[i], &b->blocks[i]) ||
-        a->blocks[i].call_count != b->blocks[i].call_count ||
+    if (a->blocks[i].call_count != b->blocks[i].call_count ||
         a->blocks[i].edge_count != b->blocks[i].edge_count)
       return false;
   for (uint32_t i = 0; i < a->edge_count; i++)
-    if (a->edges[i].target != b->edges[i].target || !same_label(&a->edges[i], &b->edges[i]))
+    if (a->edges[i].target != b->edges[i].target)
       return false;
   return true;
+}
+
+bool shapes_have_same_outline(const struct shape *a, const struct shape *b) {
+  bool same = shapes_have_same_graph(a, b);
+  for (uint32_t i = 0; same && i < a->block_count; i++)
+    same = same_hashes(&a->blocks[i], &b->blocks[i]);
+  for (uint32_t i = 0; same && i < a->edge_count; i++)
+    same = same_label(&a->edges[i], &b->edges[i]);
+  return same;
 }
 
 static struct side new_side(const struct shape *shape) {
@@ -162,6 +170,8 @@ static void pair_unique(struct pairing *pairing, unsigned content) {
 /* Pairs take part as tokens of their own, so that they hold the others in place. */
 static void pair_in_order(struct pairing *pairing, unsigned content) {
   const uint32_t count = pairing->today.shape->block_count;
+  if (pairing->hit_size_limit || pairing->pair_count == count)
+    return;
   g_autofree uint64_t *ours = unpaired_keys(&pairing->today, content);
   g_autofree uint64_t *theirs = unpaired_keys(&pairing->old, content);
   for (uint32_t i = 0; i < count; i++) {

@@ -14,6 +14,9 @@ bool blocks_are_identical(const struct shape *x, uint32_t a, const struct shape 
 /* Whether they have in common something that chance would hardly give them. */
 bool blocks_share_content(const struct shape *x, uint32_t a, const struct shape *y, uint32_t b);
 
+/* Whether the two have the same probes and edges. */
+bool shapes_have_same_graph(const struct shape *a, const struct shape *b);
+
 /* Whether the two have identical blocks and edges, in the same order, whatever they call. */
 bool shapes_have_same_outline(const struct shape *a, const struct shape *b);
 

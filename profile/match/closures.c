@@ -63,7 +63,7 @@ static void free_scope(void *data) {
 
 static void note_body(GHashTable *scopes, GHashTable *names, const struct function *function,
                       bool is_old) {
-  if (!may_mention_closure(function->name) || !function->shape)
+  if (!may_mention_closure(function->name))
     return;
   const struct name_parts *parts = name_parts(names, function->name);
   const char *text = parts->version_free, *close = g_strrstr(text, "}::operator()");

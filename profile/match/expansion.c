@@ -2,8 +2,6 @@
 
 #include "profile/match/anchors.h"
 
-#include <stdlib.h>
-
 enum { MAX_SPLICE_DEPTH = 6, GROWTH_FACTOR = 2, FREE_GROWTH = 1500 };
 
 static bool may_splice(const GArray *frames, uint32_t frame, const struct function *callee) {
@@ -134,49 +132,22 @@ static void add_frame(struct builder *builder, uint32_t frame) {
     }
 }
 
-static struct expansion *new_expansion(const struct function *function) {
-  struct expansion *expansion = g_new0(struct expansion, 1);
+struct expansion *expand_function(const struct function *function, splice_chooser *choose,
+                                  void *data) {
+  struct expansion *expansion = g_new(struct expansion, 1);
   expansion->frames = g_array_new(false, false, sizeof(struct frame));
   const struct frame own = {.function = function, .parent = NO_INDEX};
   g_array_append_val(expansion->frames, own);
-  return expansion;
-}
-
-static void set_shape(struct expansion *expansion, struct shape *shape) {
-  expansion->shape = shape;
-  expansion->pieces = g_new(struct piece, shape->block_count);
-  expansion->calls = g_new(struct call_origin, shape->call_count);
-}
-
-struct expansion *expand_function(const struct function *function, splice_chooser *choose,
-                                  void *data) {
-  struct expansion *expansion = new_expansion(function);
   if (choose)
     choose_frames(expansion->frames, choose, data);
-  set_shape(expansion, allocate_shape(expansion->frames));
+  expansion->shape = allocate_shape(expansion->frames);
+  expansion->pieces = g_new(struct piece, expansion->shape->block_count);
+  expansion->calls = g_new(struct call_origin, expansion->shape->call_count);
   g_autofree uint32_t *continuations = g_new(uint32_t, expansion->frames->len);
   struct builder builder = {
       .expansion = expansion, .next_child = 1, .continuations = continuations};
   for (uint32_t frame = 0; frame < expansion->frames->len; frame++)
     add_frame(&builder, frame);
-  shape_finish(expansion->shape);
-  return expansion;
-}
-
-struct expansion *expand_locations(const struct context *flat, const GArray *calls) {
-  struct expansion *expansion = new_expansion(flat->function);
-  set_shape(expansion, shape_new(flat->counts->len, 0, calls->len));
-  for (uint32_t block = 0, call = 0; block < flat->counts->len; block++) {
-    const struct location location =
-        g_array_index(flat->counts, struct location_count, block).location;
-    expansion->pieces[block] = (struct piece){0, block, location, true, true};
-    const struct site *site = call < calls->len ? &g_array_index(calls, struct site, call) : NULL;
-    if (site && location_compare(site->location, location) == 0) {
-      expansion->shape->blocks[block].call_count = 1;
-      expansion->shape->calls[call].callee = site->callee;
-      expansion->calls[call++] = (struct call_origin){block, location};
-    }
-  }
   shape_finish(expansion->shape);
   return expansion;
 }
@@ -189,21 +160,6 @@ void expansion_free(struct expansion *expansion) {
   g_free(expansion->pieces);
   g_free(expansion->calls);
   g_free(expansion);
-}
-
-static int compare_pieces(const void *location, const void *piece) {
-  return location_compare(*(const struct location *)location,
-                          ((const struct piece *)piece)->location);
-}
-
-struct probe_place expansion_find(const struct expansion *expansion, struct location location) {
-  const uint32_t call = expansion_find_call(expansion, 0, location);
-  if (call != NO_INDEX)
-    return (struct probe_place){expansion->calls[call].block, call};
-  const uint32_t count = expansion->shape->block_count;
-  const struct piece *piece =
-      count ? bsearch(&location, expansion->pieces, count, sizeof *piece, compare_pieces) : NULL;
-  return (struct probe_place){piece ? (uint32_t)(piece - expansion->pieces) : NO_INDEX, NO_INDEX};
 }
 
 uint32_t expansion_find_call(const struct expansion *expansion, uint32_t frame,

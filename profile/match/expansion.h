@@ -44,20 +44,12 @@ typedef const struct function *splice_chooser(const struct function *caller, str
 struct expansion *expand_function(const struct function *function, splice_chooser *choose,
                                   void *data);
 
-/* For a record without a shape: a block without edges for each location of FLAT, in order, with a
-   call if it is among CALLS (struct site). */
-struct expansion *expand_locations(const struct context *flat, const GArray *calls);
-
 void expansion_free(struct expansion *expansion);
 
 static inline const struct frame *expansion_frame(const struct expansion *expansion,
                                                   uint32_t frame) {
   return &g_array_index(expansion->frames, struct frame, frame);
 }
-
-/* The block of frame 0 that holds LOCATION, and the call there, each NO_INDEX if there is none.
-   Only for an expansion that has nothing spliced in. */
-struct probe_place expansion_find(const struct expansion *expansion, struct location location);
 
 /* The call at LOCATION of FRAME, or NO_INDEX. */
 uint32_t expansion_find_call(const struct expansion *expansion, uint32_t frame,

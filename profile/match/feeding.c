@@ -72,8 +72,7 @@ static void count_calls(const struct feeder *feeder, const struct node *caller,
 static GPtrArray *add_entries(const struct feeder *feeder, const struct node *node,
                               uint64_t entries) {
   const struct function *function = node->heir->function;
-  struct mapping *mapping =
-      mapping_new(expand_function(function, NULL, NULL), expand_function(function, NULL, NULL));
+  struct mapping *mapping = mapping_between(function, function);
   if (node->flat->head)
     link_identically(mapping);
   const struct frame_counts old = {node->flat->head ? node->flat : NULL, entries};

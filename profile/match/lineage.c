@@ -1,10 +1,13 @@
 #include "profile/match/lineage.h"
 
+#include "profile/match/blocks.h"
 #include "profile/match/likeness.h"
 #include "profile/match/mapping.h"
 #include "profile/match/units.h"
 
 #include <string.h>
+
+static const double LIKENESS_OF_COPY = 0.8, MAX_NEARNESS = 2;
 
 uint64_t context_peak(const struct context *context) {
   uint64_t peak = 0;
@@ -81,7 +84,7 @@ static void gather_records(struct lineage *lineage) {
     record->flat = context_new(function);
     record->index = lineage->records->len;
     FOR_EACH_POINTER (const struct unit, unit, lineage->old_units)
-      record->once_defined |= g_hash_table_contains(unit->functions, function);
+      record->once_defined |= function->shape && g_hash_table_contains(unit->functions, function);
     if (record->once_defined)
       add_named(lineage, lineage->record_named, function->name, record);
     g_ptr_array_add(lineage->records, record);
@@ -122,9 +125,10 @@ static void gather_heirs(struct lineage *lineage) {
   }
 }
 
+/* An edited text profile may claim a checksum that its shape does not bear out. */
 static bool same_code(const struct function *a, const struct function *b) {
-  return a->shape && b->shape ? shape_same_code(a->shape, a->checksum, b->shape, b->checksum)
-                              : a->checksum == b->checksum;
+  return shape_same_code(a->shape, a->checksum, b->shape, b->checksum) &&
+         shapes_have_same_graph(a->shape, b->shape);
 }
 
 /* What a record's having a function's name is worth. */
@@ -138,7 +142,9 @@ enum kinship {
 static enum kinship kinship(const struct lineage *lineage, const struct record *record,
                             const struct function *today) {
   const struct function *old = record->function;
-  if (record->once_defined || (!old->unit && (!today->unit || !old->shape)))
+  if (!old->shape)
+    return KINSHIP_NONE;
+  if (record->once_defined || (!old->unit && !today->unit))
     return KINSHIP_OWN;
   if (strcmp(old->name, "main") == 0)
     return KINSHIP_NONE;
@@ -146,15 +152,14 @@ static enum kinship kinship(const struct lineage *lineage, const struct record *
       (old->unit && units_common_symbols(old->unit, lineage->unit)))
     return KINSHIP_MOVED;
   /* That a copy elsewhere never ran says nothing about this one. */
-  const bool is_copy = record->flat->total && old->shape &&
-                       (same_code(old, today) || shape_likeness(old->shape, today->shape) >= 0.8);
+  const bool is_copy =
+      record->flat->total &&
+      (same_code(old, today) || shape_likeness(old->shape, today->shape) >= LIKENESS_OF_COPY);
   return is_copy ? KINSHIP_LOOKALIKE : KINSHIP_NONE;
 }
 
 static double nearness(const struct function *old, const struct function *today) {
-  if (same_code(old, today))
-    return 2;
-  return old->shape ? shape_likeness(old->shape, today->shape) : 0;
+  return same_code(old, today) + shape_likeness(old->shape, today->shape);
 }
 
 static struct record *record_at(const struct lineage *lineage, uint32_t index) {
@@ -176,7 +181,7 @@ static void find_namesakes(const struct lineage *lineage, const struct record *r
 /* Namesakes in unrelated units, such as static functions, are other functions. */
 static bool are_versions(const struct record *a, const struct record *b) {
   const struct function *x = a->function, *y = b->function;
-  return (a->once_defined && b->once_defined) || x->unit == y->unit;
+  return y->shape && ((a->once_defined && b->once_defined) || x->unit == y->unit);
 }
 
 static void set_rename(struct lineage *lineage, const char *old, const char *today) {
@@ -242,7 +247,8 @@ static struct record *choose_namesake(const struct lineage *lineage, const struc
     const enum kinship kin = kinship(lineage, record, today);
     if (kin == KINSHIP_NONE)
       continue;
-    const double score = 4 * kin + (end - first > 1 ? nearness(record->function, today) : 0);
+    const double score =
+        MAX_NEARNESS * 2 * kin + (end - first > 1 ? nearness(record->function, today) : 0);
     if (!chosen || score > best || (score == best && record->flat->total > chosen->flat->total)) {
       chosen = record;
       best = score;

@@ -75,8 +75,7 @@ static inline bool context_is_duplicate(const struct context *context) {
 
 /* How often CONTEXT was entered.  An inlinee may have no head, but then its first probe tells. */
 static inline uint64_t context_entries(const struct context *context) {
-  const bool by_probe = !context->head && context->function->checksum;
-  return by_probe ? context_count(context, probe_location(1)) : context->head;
+  return context->head ? context->head : context_count(context, probe_location(1));
 }
 
 /* The largest of CONTEXT's own counts. */

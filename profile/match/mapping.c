@@ -37,6 +37,10 @@ struct mapping *mapping_new(struct expansion *today, struct expansion *old) {
   return mapping;
 }
 
+struct mapping *mapping_between(const struct function *today, const struct function *old) {
+  return mapping_new(expand_function(today, NULL, NULL), expand_function(old, NULL, NULL));
+}
+
 void mapping_free(struct mapping *mapping) {
   if (!mapping)
     return;
@@ -86,7 +90,8 @@ static void link_block(struct mapping *mapping, uint32_t today, uint32_t old) {
 
 static struct probe_place old_place(const struct mapping *mapping, const GArray *placed,
                                     uint32_t probe) {
-  return expansion_find(mapping->old, g_array_index(placed, struct site, probe - 1).location);
+  return shape_find_probe(mapping->old->shape,
+                          g_array_index(placed, struct site, probe - 1).location.offset);
 }
 
 void link_by_locations(struct mapping *mapping, const GArray *placed) {
@@ -97,14 +102,12 @@ void link_by_locations(struct mapping *mapping, const GArray *placed) {
     if (was != NO_INDEX && callee_fits(today->calls[call].callee, old->calls[was].callee))
       link_call(mapping, call, was);
   }
-  const bool has_shape = expansion_frame(mapping->old, 0)->function->shape;
   for (uint32_t block = 0; block < today->block_count; block++) {
     const uint32_t by_calls = block_by_calls(mapping, block);
     const uint32_t by_probe = old_place(mapping, placed, shape_block_probe(today, block)).block;
     link_block(mapping, block, by_calls != NO_INDEX ? by_calls : by_probe);
   }
-  if (has_shape)
-    link_edges_by_ends(mapping);
+  link_edges_by_ends(mapping);
 }
 
 static void link_calls_of_pair(struct mapping *mapping, uint32_t today, uint32_t old) {

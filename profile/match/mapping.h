@@ -23,6 +23,8 @@ struct mapping {
 
 /* A mapping that links nothing.  It owns the two expansions. */
 struct mapping *mapping_new(struct expansion *today, struct expansion *old);
+/* The same for two functions with nothing spliced in. */
+struct mapping *mapping_between(const struct function *today, const struct function *old);
 void mapping_free(struct mapping *mapping);
 
 /* Link two expansions that have the same blocks, edges and calls. */

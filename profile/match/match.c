@@ -21,7 +21,7 @@ static GArray *executed_call_sites(const struct record *record) {
   g_autoptr(GArray) calls = profile_call_sites(record->flat);
   GArray *executed = g_array_new(false, false, sizeof(struct site));
   FOR_EACH_ELEMENT (const struct site, call, calls)
-    if (call->samples || !record->function->shape)
+    if (call->samples)
       g_array_append_vals(executed, call, 1);
   return executed;
 }
@@ -37,9 +37,8 @@ static void count_claimed(const struct record *record, enum matcher matcher, uin
     figures[FIGURE_PROFILED_CALLSITES] = calls->len;
   if (heir->unchanged)
     return;
-  figures[FIGURE_MISMATCHED_FUNCTIONS] = record->function->checksum != 0;
-  figures[FIGURE_MISMATCHED_FUNCTION_SAMPLES] =
-      record->function->checksum ? record->flat->total : 0;
+  figures[FIGURE_MISMATCHED_FUNCTIONS] = 1;
+  figures[FIGURE_MISMATCHED_FUNCTION_SAMPLES] = record->flat->total;
   figures[FIGURE_CALLSITES_FOR_MATCHING] = matcher == MATCHER_NONE ? 0 : calls->len;
 }
 

@@ -34,8 +34,7 @@ static const struct function *choose_vanished_callee(const struct function *call
   const struct splicing *splicing = data;
   const struct lineage *lineage = splicing->lineage;
   const struct record *record = g_hash_table_lookup(lineage->record_named, callee);
-  if (!record || !record->function->shape ||
-      g_hash_table_contains(splicing->called_today, lineage_today_name(lineage, callee)))
+  if (!record || g_hash_table_contains(splicing->called_today, lineage_today_name(lineage, callee)))
     return NULL;
   return context_count(lineage_record(lineage, caller)->flat, site) ? record->function : NULL;
 }
@@ -85,8 +84,7 @@ static enum certainty *find_kept_blocks(const struct mapping *mapping) {
        link++)
     if (link->old != NO_INDEX)
       kept[link->old] = MAX(kept[link->old], MAX(link->certainty, COUNT_ROUGH));
-  if (old->block_count && expansion_frame(mapping->old, 0)->function->shape)
-    kept[0] = MAX(kept[0], COUNT_ROUGH);
+  kept[0] = MAX(kept[0], COUNT_ROUGH);
   return kept;
 }
 
@@ -103,11 +101,10 @@ static struct frame_fate *weigh_frames(const struct lineage *lineage,
     const bool is_idle = block_is_empty(block) || (block->returns && !block->call_count);
     fate->weight += is_idle ? 0 : (double)count;
     fate->recognised += !is_idle && kept[i] == COUNT_MEASURED ? (double)count : 0;
-    const bool has_shape = expansion_frame(old, piece->frame)->function->shape;
-    if (piece->is_first && (kept[i] || (is_idle && has_shape && !block->edge_count)))
+    if (piece->is_first && (kept[i] || (is_idle && !block->edge_count)))
       fate->kept = count_add(fate->kept, count);
-    for (uint32_t call = block->first_call;
-         has_shape && kept[i] && call < block->first_call + block->call_count; call++)
+    for (uint32_t call = block->first_call; kept[i] && call < block->first_call + block->call_count;
+         call++)
       fate->kept =
           count_add(fate->kept, old_count(lineage, old, piece->frame, old->calls[call].location));
   }
@@ -181,13 +178,6 @@ static void keep_samples(const struct heir *heir, uint64_t kept) {
         total ? count_scale(record->flat->total, MIN(kept, total), total) : record->flat->total;
 }
 
-static struct mapping *new_plain_mapping(const struct heir *heir, const GArray *calls) {
-  const struct record *record = heir_record(heir);
-  return mapping_new(expand_function(heir->function, NULL, NULL),
-                     record->function->shape ? expand_function(record->function, NULL, NULL)
-                                             : expand_locations(record->flat, calls));
-}
-
 static void plan_by_shapes(const struct lineage *lineage, struct heir *heir) {
   heir->mapping = map_by_shapes(lineage, heir);
   heir->hit_size_limit = heir->mapping->hit_size_limit;
@@ -195,7 +185,7 @@ static void plan_by_shapes(const struct lineage *lineage, struct heir *heir) {
   heir->given_up = is_too_poor(heir->mapping, fates);
   if (heir->given_up) {
     mapping_free(heir->mapping);
-    heir->mapping = new_plain_mapping(heir, NULL);
+    heir->mapping = mapping_between(heir->function, heir_record(heir)->function);
   } else {
     absorb_frames(lineage, heir, fates);
   }
@@ -203,26 +193,14 @@ static void plan_by_shapes(const struct lineage *lineage, struct heir *heir) {
   heir->sites_after = linked_sites(heir->mapping);
 }
 
-/* Anchors are compared under today's names, and reported under the old ones. */
 static void plan_by_anchors(const struct lineage *lineage, struct heir *heir,
                             enum matcher matcher) {
   g_autoptr(GArray) calls = profile_call_sites(heir_record(heir)->flat);
-  FOR_EACH_ELEMENT (struct site, call, calls)
-    call->callee = lineage_today_name(lineage, call->callee);
   heir->sites_after = place_sites(heir->sites_before, calls, matcher, &heir->hit_size_limit);
-  heir->mapping = new_plain_mapping(heir, calls);
+  heir->mapping = mapping_between(heir->function, heir_record(heir)->function);
   link_by_locations(heir->mapping, heir->sites_after);
   g_autofree struct frame_fate *fates = weigh_frames(lineage, heir->mapping);
   keep_samples(heir, fates[0].kept);
-
-  g_autoptr(GArray) old_calls = profile_call_sites(heir_record(heir)->flat);
-  for (uint32_t i = 0; i < heir->function->shape->call_count; i++) {
-    const uint32_t old = heir->mapping->old_calls[i];
-    const uint32_t probe = heir->mapping->today->calls[i].location.offset;
-    if (old != NO_INDEX)
-      g_array_index(heir->sites_after, struct site, probe - 1).callee =
-          g_array_index(old_calls, struct site, old).callee;
-  }
 }
 
 static bool only_callees_were_renamed(const struct lineage *lineage, const struct heir *heir) {
@@ -242,7 +220,7 @@ static void plan_identity(const struct lineage *lineage, struct heir *heir) {
   if (!heir->unchanged)
     heir->sites_after = shape_sites(record->function->shape);
   if (lineage->profile->source != SOURCE_COUNTERS) {
-    heir->mapping = new_plain_mapping(heir, NULL);
+    heir->mapping = mapping_between(heir->function, heir_record(heir)->function);
     link_identically(heir->mapping);
   }
 }
@@ -258,13 +236,10 @@ void plan_heir(const struct lineage *lineage, struct heir *heir, enum matcher ma
   heir->given_up = !heir->unchanged && matcher == MATCHER_NONE;
   if (!ever_ran(heir))
     return;
-  const bool has_shape = heir_record(heir)->function->shape;
-  if (!heir->unchanged || !has_shape)
+  if (!heir->unchanged)
     heir->sites_before = shape_sites(heir->function->shape);
   if (heir->given_up)
     heir->sites_after = g_array_ref(heir->sites_before);
-  else if (!has_shape)
-    plan_by_anchors(lineage, heir, heir->unchanged ? MATCHER_NONE : matcher);
   else if (heir->unchanged ||
            (matcher == MATCHER_SHAPE && only_callees_were_renamed(lineage, heir)))
     plan_identity(lineage, heir);

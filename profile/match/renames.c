@@ -39,7 +39,7 @@ struct candidate {
 static const GArray *features(const struct renamer *renamer, const struct function *function) {
   GArray *known = g_hash_table_lookup(renamer->features, function);
   if (!known) {
-    known = features_of((const struct shape *const *)&function->shape, function->shape != NULL);
+    known = features_of((const struct shape *const *)&function->shape, 1);
     g_hash_table_insert(renamer->features, (void *)function, known);
   }
   return known;
@@ -124,7 +124,7 @@ static uint64_t *base_tokens(const struct renamer *renamer, const struct shape *
 static void compare_callees(const struct renamer *renamer, const struct heir *caller) {
   const struct record *record = heir_record(caller);
   const struct shape *today = caller->function->shape, *old = record->function->shape;
-  if (!old || caller->unchanged)
+  if (caller->unchanged)
     return;
   g_autofree uint64_t *ours = base_tokens(renamer, today, false);
   g_autofree uint64_t *theirs = base_tokens(renamer, old, true);
@@ -172,6 +172,8 @@ static uint64_t clue_key(const struct renamer *renamer, const struct function *f
 }
 
 static bool may_adopt(const struct record *record, enum clue clue) {
+  if (!record->function->shape)
+    return false;
   if (clue != CLUE_VERSION_FREE_NAME)
     return is_free(record) && record->once_defined;
   return is_free(record) && (record->once_defined || !record->function->is_static);
@@ -233,7 +235,7 @@ static void follow_clue(const struct renamer *renamer, enum clue clue) {
 }
 
 static void add_callees(GHashTable *set, const struct shape *shape) {
-  for (uint32_t i = 0; shape && i < shape->call_count; i++)
+  for (uint32_t i = 0; i < shape->call_count; i++)
     g_hash_table_add(set, (void *)shape->calls[i].callee);
 }
 
