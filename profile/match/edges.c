@@ -90,11 +90,6 @@ void link_edges_by_ends(struct mapping *mapping) {
       link_by_key(&fork, key_by_target);
 }
 
-static bool is_condition(const struct shape *shape, const struct shape_block *block) {
-  const enum branch_kind kind = shape->edges[block->first_edge].kind;
-  return block->edge_count == 2 && (kind == BRANCH_TRUE || kind == BRANCH_FALSE);
-}
-
 /* Returns whether the same test now leads to the other arms. */
 static bool link_condition(const struct fork *fork, bool identical) {
   const uint32_t first = fork->ours->first_edge, old_first = fork->theirs->first_edge;
@@ -162,7 +157,7 @@ void link_edges_of_pairs(struct mapping *mapping) {
   for (uint32_t block = 0; block < mapping->today->shape->block_count; block++) {
     if (!find_fork(mapping, block, &fork))
       continue;
-    if (is_condition(fork.today, fork.ours) && is_condition(fork.old, fork.theirs)) {
+    if (block_is_condition(fork.today, fork.ours) && block_is_condition(fork.old, fork.theirs)) {
       const bool identical =
           blocks_are_identical(fork.today, block, fork.old, mapping->blocks[block].old);
       if (link_condition(&fork, identical) && reversals < MAX_REVERSALS)

@@ -1,5 +1,6 @@
 #include "profile/match/feeding.h"
 
+#include "profile/match/guesses.h"
 #include "profile/match/rebase.h"
 #include "profile/match/transfer.h"
 
@@ -75,6 +76,8 @@ static GPtrArray *add_entries(const struct feeder *feeder, const struct node *no
   struct mapping *mapping = mapping_between(function, function);
   if (node->flat->head)
     link_identically(mapping);
+  else
+    doubt_new_calls(mapping);
   const struct frame_counts old = {node->flat->head ? node->flat : NULL, entries};
   g_autoptr(GHashTable) no_renames = g_hash_table_new(NULL, NULL);
   GPtrArray *added =

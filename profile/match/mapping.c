@@ -160,7 +160,10 @@ void link_by_shapes(struct mapping *mapping) {
     }
   link_stray_calls(mapping);
   link_edges_of_pairs(mapping);
-  for (uint32_t block = 0; block < today->block_count; block++)
-    if (mapping->blocks[block].old == NO_INDEX && block_by_calls(mapping, block) != NO_INDEX)
-      mapping->blocks[block] = (struct link){block_by_calls(mapping, block), COUNT_ROUGH};
+  for (uint32_t block = 0; block < today->block_count; block++) {
+    struct link *link = &mapping->blocks[block];
+    const bool is_weak = link->certainty == COUNT_ROUGH && today->blocks[block].edge_count <= 1;
+    if ((link->old == NO_INDEX || is_weak) && block_by_calls(mapping, block) != NO_INDEX)
+      *link = (struct link){block_by_calls(mapping, block), COUNT_ROUGH};
+  }
 }

@@ -2,7 +2,7 @@
 
 #include "profile/match/anchors.h"
 #include "profile/match/blocks.h"
-#include "profile/match/mapping.h"
+#include "profile/match/guesses.h"
 
 /* The share of a function's executions that must lie in recognised blocks: for its counts to be
    used at all, and for a callee that still exists to count as folded into it. */
@@ -188,6 +188,8 @@ static void plan_by_shapes(const struct lineage *lineage, struct heir *heir) {
     heir->mapping = mapping_between(heir->function, heir_record(heir)->function);
   } else {
     absorb_frames(lineage, heir, fates);
+    borrow_guesses(heir->mapping);
+    doubt_new_calls(heir->mapping);
   }
   keep_samples(heir, heir->given_up ? heir_record(heir)->flat->head : fates[0].kept);
   heir->sites_after = linked_sites(heir->mapping);

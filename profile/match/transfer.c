@@ -1,11 +1,14 @@
 #include "profile/match/transfer.h"
 
+#include "profile/match/guesses.h"
 #include "profile/match/lineage.h"
 
 #include <stdlib.h>
 
 /* How much cooler than the old function's hottest block a guessed loop may be left. */
 enum { MAX_COOLING = 4 };
+/* A probability that was measured in another place rules nothing out. */
+static const float LEAST_BORROWED = 1.0F / 32;
 
 struct reading {
   uint64_t count;
@@ -84,7 +87,8 @@ static void observe_block(const struct transfer *transfer, uint32_t index,
   const struct link link = mapping->blocks[index];
   const struct reading old =
       link.old != NO_INDEX ? read_block(transfer, link.old) : (struct reading){0};
-  const enum certainty most = old.count ? link.certainty : MIN(link.certainty, COUNT_ROUGH);
+  const enum certainty if_zero = link.certainty == COUNT_MEASURED ? COUNT_ROUGH : COUNT_UNKNOWN;
+  const enum certainty most = old.count ? link.certainty : if_zero;
   graph->blocks[index] = (struct flow_block){old.count, MIN(old.certainty, most),
                                              did_leak(transfer, link.old, old.count)};
 
@@ -92,8 +96,10 @@ static void observe_block(const struct transfer *transfer, uint32_t index,
   for (uint32_t i = block->first_edge; i < block->first_edge + block->edge_count; i++) {
     const struct shape_edge *edge = &shape->edges[i];
     struct flow_edge *flow = &graph->edges[i];
-    *flow = (struct flow_edge){
-        .source = index, .target = edge->target, .kind = edge->kind, .guess = edge->guess};
+    *flow = (struct flow_edge){.source = index,
+                               .target = edge->target,
+                               .kind = edge->kind,
+                               .guess = edge_guess(shape, block, edge)};
     flow->was_sampled =
         transfer->source == SOURCE_SAMPLES && mapping->edges[i].certainty == COUNT_MEASURED;
     if (!old.count || block->edge_count == 1 || mapping->edges[i].old == NO_INDEX)
@@ -102,7 +108,7 @@ static void observe_block(const struct transfer *transfer, uint32_t index,
     flow->count = taken.count;
     flow->certainty = MIN(taken.certainty, mapping->edges[i].certainty);
     if (taken.certainty && !flow->certainty)
-      flow->guess = (float)((double)taken.count / (double)old.count);
+      flow->guess = MAX(LEAST_BORROWED, (float)((double)taken.count / (double)old.count));
   }
 }
 

@@ -49,7 +49,7 @@ edit() {
   edit 'void work(int i) { sink = i; }' \
     'static void added(int i) { if (sink > i) often(); } void work(int i) { sink = i; added(i); }'
   equals "$(entries_of added)" 1000
-  between 100 "$(entries_of often)" 900
+  between 20 "$(entries_of often)" 900
 }
 
 @test "a new function that nothing here calls is unknown, and so is what only it calls" {
@@ -70,4 +70,18 @@ edit() {
   edit 'void work(int i) { if (i == 1) for (int k = 0; k < 900000; k++) sink += k; }' \
     'void work(int i) { if (i == 1) { unsigned left = 900000; do often(); while (--left); } }'
   between 400000 "$(entries_of often)" 1000000
+}
+
+@test "the manual's example" {
+  local main='int main(void) { for (int i = 0; i < 100; i++) COUNT("one two six"); }'
+  local note='int notes; void note(int c) { notes += c; }'
+  sed -n '/^\/\* Before/,/^```/p' "$ROOT/docs/matching.md" | sed '$d' >example
+  { echo "$note" && cut -c-40 example && echo "${main/COUNT/count}"; } >app.c
+  train app.prof app.c
+  { echo "$note" && cut -c41- example && echo "${main/COUNT/count_letters}"; } >app.c
+  rebase app.prof app.c
+  contains "$(cat report)" "1 function"
+  equals "$(counts_of weight)" "1:1100 2:900 3:200 4:200 5:1100"
+  run -0 profgen-lite merge --format=text -o - rebased.prof
+  [[ $output =~ @\ count_letters:[0-9]+\ @\ weight:4\ @\ note\] ]]
 }
