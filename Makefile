@@ -37,9 +37,10 @@ $(BUILD)/obj/%.o: %.c | dependencies
 
 # Touched only when GCC names another compiler than the last time, or that one was upgraded.
 COMPILER_STAMP := $(BUILD)/obj/compiler
+COMPILER_IDENTITY := cat $(addprefix $(PLUGIN_INCLUDE)/,plugin-version.h configargs.h)
 $(COMPILER_STAMP): dependencies
 	@mkdir -p $(@D)
-	@cmp -s $(PLUGIN_INCLUDE)/plugin-version.h $@ || cp $(PLUGIN_INCLUDE)/plugin-version.h $@
+	@$(COMPILER_IDENTITY) | cmp -s - $@ || $(COMPILER_IDENTITY) >$@
 
 # Parsing GCC's headers would be most of the build, so they are precompiled.
 GCC_HEADERS := $(BUILD)/obj/gcc-headers.h

@@ -6,6 +6,11 @@
 
 namespace csspgo {
 
+static bool is_on_command_line(opt_code code) {
+  return std::any_of(save_decoded_options, save_decoded_options + save_decoded_options_count,
+                     [code](const cl_decoded_option &option) { return option.opt_index == code; });
+}
+
 void enable_feedback_optimizations(const options &chosen) {
   /* GCC's passes take this flag to mean that counts are real.  It also makes GCC open a .gcda file,
      so point that at a place where there can be none. */
@@ -15,6 +20,7 @@ void enable_feedback_optimizations(const options &chosen) {
 
   SET_UNLESS_GIVEN(flag_value_profile_transformations, true);
   SET_UNLESS_GIVEN(flag_devirtualize_speculatively, !flag_value_profile_transformations);
+  stop_guessing_stored_targets();
   SET_UNLESS_GIVEN(flag_profile_reorder_functions, true);
   SET_UNLESS_GIVEN(flag_inline_functions, true);
   SET_UNLESS_GIVEN(flag_ipa_cp, true);
@@ -36,7 +42,7 @@ void enable_feedback_optimizations(const options &chosen) {
   SET_UNLESS_GIVEN(flag_tree_loop_distribute_patterns, true);
 
   /* -fno-tree-vectorize reaches these two without marking them as given. */
-  if (!global_options_set.x_flag_tree_vectorize) {
+  if (!is_on_command_line(OPT_ftree_vectorize)) {
     SET_UNLESS_GIVEN(flag_tree_loop_vectorize, true);
     SET_UNLESS_GIVEN(flag_tree_slp_vectorize, true);
   }

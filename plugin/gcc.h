@@ -51,7 +51,11 @@
 #include <langhooks.h>
 #include <output.h>
 #include <predict.h>
+#if BUILDING_GCC_MAJOR >= 12
 #include <gcov-io.h>
+#else /* It includes a header that is not installed. */
+struct gcov_summary { unsigned runs; gcov_type sum_max; };
+#endif
 #include <profile.h>
 #include <sreal.h>
 #include <symbol-summary.h>
@@ -75,6 +79,22 @@ namespace csspgo {
 inline void mark_profile_complete() {
 #if BUILDING_GCC_MAJOR >= 14
   cfun->cfg->full_profile = true;
+#endif
+}
+
+/* Turn on statement markers in a set of optimisation options, which may be null. */
+inline void allow_markers_in([[maybe_unused]] tree options) {
+#if BUILDING_GCC_MAJOR >= 12
+  if (options)
+    TREE_OPTIMIZATION(options)->x_debug_nonbind_markers_p = true;
+#endif
+}
+
+/* With counts to go by, -fprofile-use turns this guess at the target of a call off too. */
+inline void stop_guessing_stored_targets() {
+#if BUILDING_GCC_MAJOR >= 16
+  if (!global_options_set.x_flag_speculatively_call_stored_functions)
+    flag_speculatively_call_stored_functions = !flag_value_profile_transformations;
 #endif
 }
 

@@ -13,11 +13,10 @@ constexpr char marker_file_prefix[] = "<csspgo-probes ";
    keeps the front end from adding its own, which can change how it folds expressions. */
 void allow_markers(const described_unit &unit) {
   debug_nonbind_markers_p = true;
-  TREE_OPTIMIZATION(optimization_default_node)->x_debug_nonbind_markers_p = true;
-  TREE_OPTIMIZATION(optimization_current_node)->x_debug_nonbind_markers_p = true;
+  allow_markers_in(optimization_default_node);
+  allow_markers_in(optimization_current_node);
   for (const described_function &described : unit.functions)
-    if (tree options = DECL_FUNCTION_SPECIFIC_OPTIMIZATION(described.node->decl))
-      TREE_OPTIMIZATION(options)->x_debug_nonbind_markers_p = true;
+    allow_markers_in(DECL_FUNCTION_SPECIFIC_OPTIMIZATION(described.node->decl));
 }
 
 void enter_marker_file(const core::function *record) {
