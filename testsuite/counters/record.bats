@@ -101,3 +101,10 @@ await_output() {
   contains "$output" "wrong checksum"
   [ ! -e out.prof ]
 }
+
+@test "the stored raw file opens whole" {
+  profgen-lite generate --format=text -o counts.txt "$ROOT/testsuite/stored/counters-1.csraw"
+  equals "$(contexts | xargs)" "main/other 2 main/work 8 main/work/odd 8"
+  contains "$(tr -d '\n' <counts.txt)" "[main:5 @ work:2 @ odd]:22:8 1: 8 2: 4 3: 2 4: 8 "
+  equals "$(calls_of work) $(grep -c '^#| function' counts.txt)" "8 5"
+}
