@@ -65,12 +65,14 @@ bool binaries_add(struct binaries *binaries, const char *path, GError **error) {
   struct binary *binary = binary_open(path, error);
   if (!binary)
     return false;
-  const struct entry *twin = entry_of_build(binaries, binary->build_id);
-  if (twin)
-    binary_join(twin->binary, binary);
-  else
-    add_entry(binaries, binary);
-  return binaries->were_named = true;
+  binaries->were_named = true;
+  FOR_EACH_POINTER (struct entry, entry, binaries->entries)
+    if (binary_is_counterpart(entry->binary, binary)) {
+      binary_join(entry->binary, binary);
+      return true;
+    }
+  add_entry(binaries, binary);
+  return true;
 }
 
 static struct cursor section_cursor(const Elf_Data *data) {

@@ -127,8 +127,21 @@ void binary_free(struct binary *binary) {
   g_free(binary);
 }
 
+bool binary_has_code(const struct binary *binary) {
+  return binary->segments->len && g_array_index(binary->segments, struct segment, 0).bytes;
+}
+
+bool binary_is_counterpart(const struct binary *a, const struct binary *b) {
+  if (a->build_id || b->build_id)
+    return g_strcmp0(a->build_id, b->build_id) == 0;
+  if (binary_has_code(a) == binary_has_code(b) || a->segments->len != b->segments->len)
+    return false;
+  const struct segment *x = (const void *)a->segments->data, *y = (const void *)b->segments->data;
+  return x->address == y->address && x->size == y->size;
+}
+
 void binary_join(struct binary *binary, struct binary *other) {
-  if (other->segments->len && g_array_index(other->segments, struct segment, 0).bytes) {
+  if (binary_has_code(other)) {
     g_array_set_size(binary->segments, 0);
     g_array_append_vals(binary->segments, other->segments->data, other->segments->len);
     g_free(binary->path);

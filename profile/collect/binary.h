@@ -26,7 +26,12 @@ struct binary {
 struct binary *binary_open(const char *path, GError **error);
 void binary_free(struct binary *binary);
 
-/* Take over the files of OTHER, which has the same build id, and free it. */
+/* False for a debug file. */
+bool binary_has_code(const struct binary *binary);
+
+/* Whether the two are one build or, where there are no build ids, a program and its debug file. */
+bool binary_is_counterpart(const struct binary *a, const struct binary *b);
+/* Take over the files of OTHER, a counterpart, and free it. */
 void binary_join(struct binary *binary, struct binary *other);
 
 /* Whether PATH has the binary's base name, but for a suffix such as ".debug". */

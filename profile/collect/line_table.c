@@ -231,7 +231,7 @@ static void add_bodies_below(struct subprogram parent, unsigned depth) {
 bool line_table_read(struct code *code, struct binary *binary, GError **error) {
   if (!binary->is_x86_64)
     return fail(error, "%s: without probes, only x86-64 code can be profiled", binary->path);
-  if (!binary->segments->len || !g_array_index(binary->segments, struct segment, 0).bytes)
+  if (!binary_has_code(binary))
     return fail(error, "%s: has no machine code; name the program too, with another --binary",
                 binary->path);
   const uint32_t known_bodies = code->bodies->len;

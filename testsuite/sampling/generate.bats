@@ -4,7 +4,7 @@ load sampling
 
 setup_file() {
   cd "$BATS_FILE_TMPDIR" || return
-  probed calls "$HERE/calls.c"
+  probed calls -Wl,--build-id "$HERE/calls.c"
   CALLS=$PWD/calls TRACE=$PWD/calls.txt RECORDS=$(records calls.txt)
   export CALLS TRACE RECORDS
 }
@@ -104,7 +104,7 @@ shuffled() {
 }
 
 @test "a trace of another build is an error, with or without a build id" {
-  with_plugin -O1 "$ARG-probes" "$HERE/calls.c" -o calls
+  with_plugin -O1 -Wl,--build-id "$ARG-probes" "$HERE/calls.c" -o calls
   fails_with "calls: the trace is of another build: it ran $CALLS" --binary calls "$TRACE"
   sed "s|$CALLS|$PWD/calls|; s|00:00 0 0|<0123456789abcdef>|" "$TRACE" >with-id.txt
   fails_with "with build id 0123456789abcdef, not" with-id.txt
@@ -126,7 +126,7 @@ shuffled() {
 @test "perf.data and perf's own text give one profile, across processes" {
   echo '__attribute__((noipa)) void spin(int n) { for (volatile int i = 0; i < n; i++); }
     int main(void) { __builtin_fork(); spin(30000000); spin(1); return 0; }' >spin.c
-  with_plugin -O1 -fno-omit-frame-pointer "$ARG-probes" spin.c -o spin
+  with_plugin -O1 -Wl,--build-id -fno-omit-frame-pointer "$ARG-probes" spin.c -o spin
   perf record --quiet --no-buildid-cache -e cpu-clock:u -g -o perf.data -- sh -c './spin | cat; ./spin | cat' ||
     skip "perf cannot record here"
   all=$(records perf.data)
@@ -135,7 +135,7 @@ shuffled() {
   equals "$(records default.txt)" "$all"
   optimize records.txt "$ARG-max-stale=0" spin.c -o optimised
 
-  with_plugin -O2 "$ARG-probes" spin.c -o spin
+  with_plugin -O2 -Wl,--build-id "$ARG-probes" spin.c -o spin
   fails_with "the trace is of another build" perf.data
 }
 

@@ -6,7 +6,8 @@ load sampling
 # tail calls, whose frames it recovers only by probe.
 build_lines() {
   needs_x86_64
-  "$GCC" -O2 -fno-optimize-sibling-calls "$@" -S -o - | sed 's/ discriminator [0-9]*//' >lines.s
+  "$GCC" -O2 -fno-optimize-sibling-calls "$@" -S -o - |
+    sed 's/ discriminator [0-9]*//; s/uleb128 0x2136$/uleb128 0x2fff/' >lines.s
   "$GCC" lines.s "$HERE/breakpoint.c" -o lines
   trace lines
 }

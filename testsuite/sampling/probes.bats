@@ -86,7 +86,7 @@ same_code() {
 }
 
 @test "the tables can be split off into a debug file" {
-  probed calls "$HERE/calls.c"
+  probed calls -Wl,--build-id=none "$HERE/calls.c"
   expected=$(records calls.txt)
   objcopy --only-keep-debug --compress-debug-sections calls symbols
   strip calls

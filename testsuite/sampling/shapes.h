@@ -10,7 +10,7 @@ struct shape {
 struct square : shape {
   square() { sink = sink + 1; }
   ~square() { sink = sink - 1; }
-  int corners() const override { return 4; }
+  int corners() const override { return sink + 4; }
 };
 
 template <int Limit> __attribute__((noinline)) int clamp(int x) {
