@@ -70,6 +70,7 @@ fails_with() {
   local text=$1
   shift
   run -1 profgen-lite generate -o failed.prof "$@"
+  # shellcheck disable=SC2154 # run sets it.
   contains "$output" "$text"
   [ ! -e failed.prof ]
 }
