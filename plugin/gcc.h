@@ -82,6 +82,9 @@ inline void mark_profile_complete() {
 #endif
 }
 
+/* Whether the option for statement markers travels with a function to link time. */
+constexpr bool markers_are_per_function = BUILDING_GCC_MAJOR >= 12;
+
 /* Turn on statement markers in a set of optimisation options, which may be null. */
 inline void allow_markers_in([[maybe_unused]] tree options) {
 #if BUILDING_GCC_MAJOR >= 12

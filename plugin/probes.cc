@@ -88,6 +88,8 @@ void set_up_probes(bool wanted) {
     return;
   if (wanted)
     on_unit_described(mark_unit);
+  if (at_link_time() && !markers_are_per_function)
+    on_event(PLUGIN_START_UNIT, [](void *) { debug_nonbind_markers_p = true; });
   /* Without this, clones made at link time, or for Fortran, would lose their markers. */
   lang_hooks.emits_begin_stmt = true;
   /* No instruction is added, moved or removed after this. */
