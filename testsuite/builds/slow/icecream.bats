@@ -23,19 +23,24 @@ teardown() {
   enter_example make
   cat >compare <<'END'
 set -e
-for workload in 1000 0; do
-  make CSSPGO_TRAIN="./app $workload" csspgo-profile
-  make
-  mkdir "local$workload"
-  mv ./*.o "local$workload"
-  ICECC_EXTRAFILES=$PWD/app.prof ICECC_DEBUG=debug ICECC_LOGFILE=$PWD/icecc.log \
-    make CC="icecc $CC" CSSPGO_GCC="$CC"
-  for object in main.o collatz.o; do cmp "$object" "local$workload/$object"; done
+for round in first:1000 first:0 second:0; do
+  export CSSPGO_PROFILE=$PWD/${round%:*}.prof
+  make -s CSSPGO_TRAIN="./app ${round#*:}" csspgo-profile
+  make -s
+  mkdir "$round"
+  mv ./*.o "$round"
+  ICECC_EXTRAFILES=$CSSPGO_PROFILE ICECC_DEBUG=debug ICECC_LOGFILE=$PWD/$round/icecc.log \
+    make -s CC="icecc $CC"
+  for object in main.o collatz.o; do cmp "$object" "$round/$object"; done
 done
 END
   "$BATS_TEST_DIRNAME/farm" "$WORK/package" "$WORK" bash compare
-  is_optimized local1000/collatz.o
-  run ! is_optimized local0/collatz.o
-  equals "$(grep -c 'Remote compilation completed with exit code 0' "$WORK/worker.log")" 4
-  run ! grep 'local build forced' icecc.log
+  is_optimized first:1000/collatz.o
+  run ! is_optimized first:0/collatz.o
+  # For a profile that was replaced in place, icecream 1.4 compiles locally.
+  for round in first:1000 second:0; do
+    equals "$(grep -c 'Have to use host 192.0.2.2' $round/icecc.log)" 2
+    run ! grep 'invoking: .* -c ' $round/icecc.log
+  done
+  [ "$(grep -c 'Remote compilation completed with exit code 0' "$WORK/worker.log")" -ge 4 ]
 }
