@@ -80,7 +80,7 @@ edge branch_rarely(gcond *test, basic_block slow) {
   return usual;
 }
 
-#ifdef __x86_64__
+#ifdef TARGET_X32 /* Defined if the compiler is for x86, whatever it runs on. */
 /* One instruction, which no signal can split.  It is the only access to the counter, so GCC need
    not know of it, and the program's own loads and stores move freely across. */
 gasm *build_increment(tree record, int64_t offset) {
@@ -137,7 +137,7 @@ void counter_emitter::set_current_slot(gimple_seq *seq, tree slot, bool is_volat
 
 void counter_emitter::increment(gimple_seq *seq, tree record, uint32_t counter) const {
   const int64_t offset = sizeof(core::raw_record) + word_size * counter;
-#ifdef __x86_64__
+#ifdef TARGET_X32
   gimple_seq_add_stmt(seq, build_increment(record, offset));
 #else
   /* Volatile, so that a process that is killed in a loop has not kept the count in a register. */
