@@ -3,7 +3,7 @@
 load ../common
 
 PROGRAM=$ROOT/testsuite/profgen/program
-PROFILE=$BATS_FILE_TMPDIR/app.prof
+export PROFILE=$BATS_FILE_TMPDIR/app.prof
 
 # train_program PROFILE FLAG...
 train_program() {

@@ -5,7 +5,7 @@ load program
 build() {
   mkdir "$1"
   (
-    cd "$1"
+    cd "$1" || exit
     shift
     optimize "$@" "$ARG-persist-staleness" -c "$PROGRAM"/*.cc
     "$GXX" ./*.o -o app

@@ -11,6 +11,7 @@
 
 static const char usage[] = "usage: bench-profiles make OUT UNITS CONTEXTS SEED\n"
                             "       bench-profiles describe OUT PROFILE UNIT\n"
+                            "       bench-profiles own OUT PROFILE DESCRIPTION\n"
                             "       bench-profiles extract OUT PROFILE DESCRIPTION\n"
                             "       bench-profiles time PROFILE DESCRIPTION";
 
@@ -43,6 +44,32 @@ static struct profile *describe(const struct profile *profile, uint32_t number) 
   return profile_describe_unit(profile, units->pdata[number % units->len]);
 }
 
+static struct context *same_context(struct profile *profile, const struct context *model) {
+  struct function *function = profile_counterpart(profile, model->function);
+  return model->parent
+             ? context_child(same_context(profile, model->parent), model->callsite, function)
+             : function_root(function);
+}
+
+struct own_records {
+  struct profile *profile;
+  const struct unit *unit;
+};
+
+static void copy_if_own(struct context *context, void *data) {
+  const struct own_records *own = data;
+  if (g_hash_table_contains(own->unit->functions, context->function))
+    context_add_record(same_context(own->profile, context), context, 1);
+}
+
+/* Add to TODAY the records of its functions in PROFILE, under frames without a record. */
+static struct profile *add_own_records(struct profile *today, struct profile *profile) {
+  g_autoptr(GPtrArray) units = sorted_units(today->units);
+  struct own_records own = {today, profile_import_unit(profile, units->pdata[0])};
+  profile_walk(profile, copy_if_own, &own);
+  return today;
+}
+
 /* Prints milliseconds of CPU time for reading and matching, and the process's peak in KB. */
 static void time_unit(const char *path, const struct profile *today) {
   g_autoptr(GPtrArray) units = sorted_units(today->units);
@@ -69,6 +96,8 @@ int main(int argc, char **argv) {
     save(large_profile(number(argv[3]), number(argv[4]), number(argv[5]), names), argv[2]);
   else if (argc == 5 && g_str_equal(argv[1], "describe"))
     save(describe(load(argv[3], names), number(argv[4])), argv[2]);
+  else if (argc == 5 && g_str_equal(argv[1], "own"))
+    save(add_own_records(load(argv[4], names), load(argv[3], names)), argv[2]);
   else if (argc == 5 && g_str_equal(argv[1], "extract"))
     save(extract(argv[3], load(argv[4], names)).profile, argv[2]);
   else if (argc == 4 && g_str_equal(argv[1], "time"))
