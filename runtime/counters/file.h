@@ -9,7 +9,7 @@
 #pragma GCC visibility push(hidden)
 
 /* Where files will go, wherever the program moves to later. */
-void file_choose_directory(const char *path);
+void file_choose_directory(const char *wanted);
 
 /* Make a new file that holds CONTENT, and map RANGE bytes of it at ADDRESS.  The file is locked for
    as long as the mapping lives, which tells readers whether it can still change. */

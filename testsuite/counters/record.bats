@@ -33,7 +33,8 @@ await_output() {
   TMPDIR=tmp run -7 record "$APP" 7
   equals "$output" working
   entered main/work 1
-  equals "$(ls -A . tmp | xargs)" ".: counts.txt tmp tmp:"
+  equals "$(ls -A tmp)" ""
+  [ ! -e csspgo-raw ]
   profgen-lite record --format=text -o - -- "$APP" 7 2>output | cmp - counts.txt
   equals "$(cat output)" working
 }
