@@ -15,8 +15,11 @@
 static const double LIKENESS_IN_PLACE = 0.3, LIKENESS_WITH_BASE_NAME = 0.5, LIKENESS_ALONE = 0.6;
 /* Likeness of names only settles near ties. */
 static const double NAME_WEIGHT = 0.1;
+/* Of several heirs, the one that running code calls should have the counts. */
+static const double RUNNING_CALLER_BONUS = 0.25;
 enum {
   LEAST_FEATURES_ALONE = 8,
+  MAX_RENAMED_RUN = 4,
   MAX_COMPARISONS = 100000, /* Within one group of candidates. */
 };
 
@@ -49,11 +52,17 @@ static bool is_free(const struct record *record) {
   return !record->heir && !record->superseded;
 }
 
+/* The unit still calls it, but no longer defines it. */
+static bool moved_away(const struct renamer *renamer, const struct function *old) {
+  return g_hash_table_contains(renamer->called_today, old->name) &&
+         !g_hash_table_contains(renamer->lineage->heir_named, old->name);
+}
+
 static void propose(const struct renamer *renamer, struct heir *heir, struct record *record,
                     double least_likeness, double bonus) {
   const struct function *today = heir->function, *old = record->function;
   const double likeness = features_likeness(features(renamer, today), features(renamer, old));
-  if (likeness < least_likeness ||
+  if (likeness < least_likeness || moved_away(renamer, old) ||
       (record->closure &&
        !strstr(name_parts(renamer->names, today->name)->version_free, record->closure)))
     return;
@@ -86,26 +95,33 @@ static bool same_base(const struct renamer *renamer, const char *a, const char *
   return strcmp(name_parts(renamer->names, a)->base, name_parts(renamer->names, b)->base) == 0;
 }
 
-/* A function of another unit is known by its name and its place alone. */
-static void rename_external(const struct renamer *renamer, const char *old, const char *today) {
-  if (!g_hash_table_contains(renamer->called_today, old) &&
-      !g_hash_table_contains(renamer->called_before, today) &&
-      !g_hash_table_contains(renamer->lineage->renames, old) &&
-      g_hash_table_add(renamer->taken, (void *)today))
+/* A function of another unit is known by its name and its place alone.  Where a long run of calls
+   changed, the place says little. */
+static void rename_external(const struct renamer *renamer, const char *old, const char *today,
+                            uint32_t run) {
+  if (g_hash_table_contains(renamer->called_today, old) ||
+      g_hash_table_contains(renamer->called_before, today) ||
+      g_hash_table_contains(renamer->lineage->renames, old))
+    return;
+  const bool alike =
+      same_base(renamer, old, today) ||
+      (run <= MAX_RENAMED_RUN && name_likeness(renamer->names, old, today) >= LIKENESS_IN_PLACE);
+  if (alike && g_hash_table_add(renamer->taken, (void *)today))
     g_hash_table_insert(renamer->lineage->renames, (void *)old, (void *)today);
 }
 
-/* A caller now calls TODAY where it called OLD. */
-static void note_replaced_callee(const struct renamer *renamer, const char *old, const char *today,
-                                 double bonus) {
+/* CALLER now calls TODAY where it called OLD, in a RUN of calls that all changed. */
+static void note_replaced_callee(const struct renamer *renamer, const struct record *caller,
+                                 const char *old, const char *today, uint32_t run) {
   if (!old || !today)
     return;
   struct record *record = g_hash_table_lookup(renamer->lineage->record_named, old);
   struct heir *heir = g_hash_table_lookup(renamer->lineage->heir_named, today);
   if (!record && (!heir || !heir_record(heir)))
-    rename_external(renamer, old, today);
+    rename_external(renamer, old, today, run);
   else if (record && heir && is_free(record) && !heir_record(heir))
-    propose(renamer, heir, record, same_base(renamer, old, today) ? 0 : LIKENESS_IN_PLACE, bonus);
+    propose(renamer, heir, record, same_base(renamer, old, today) ? 0 : LIKENESS_IN_PLACE,
+            caller->flat->total ? RUNNING_CALLER_BONUS : 0);
 }
 
 static uint64_t *base_tokens(const struct renamer *renamer, const struct shape *shape,
@@ -131,15 +147,13 @@ static void compare_callees(const struct renamer *renamer, const struct heir *ca
   g_autofree uint32_t *partners = g_new(uint32_t, today->call_count + 1);
   lcs_align(ours, today->call_count, theirs, old->call_count, partners);
   partners[today->call_count] = old->call_count;
-  /* Of several heirs, the one that running code calls should have the counts. */
-  const double bonus = record->flat->total ? 0.25 : 0;
   for (uint32_t end = 0, gap = 0, old_gap = 0; end <= today->call_count; end++) {
     if (partners[end] == NO_INDEX)
       continue;
     const uint32_t first = end - gap == partners[end] - old_gap ? gap : end;
     for (uint32_t i = first; i <= end && i < today->call_count; i++)
-      note_replaced_callee(renamer, old->calls[partners[end] - (end - i)].callee,
-                           today->calls[i].callee, bonus);
+      note_replaced_callee(renamer, record, old->calls[partners[end] - (end - i)].callee,
+                           today->calls[i].callee, end - first);
     gap = end + 1;
     old_gap = partners[end] + 1;
   }

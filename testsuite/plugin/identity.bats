@@ -130,3 +130,14 @@ END
   contains "$(cat report)" "are invalid and (0/"
   equals "$(counts_of run)" "$(counts_of run new.prof)"
 }
+
+@test "a function that moved away does not leave its record to a new one like it" {
+  local body='(int n) { int sum = 0; while (n) { sum += n % 3 ? n : 1; n /= 2; } return sum; }'
+  local main='int main(void) { int sum = 0; for (int i = 0; i < 100; i++) sum += moved(i); return !sum; }'
+  printf '%s\n' "int moved$body" "$main" >app.c
+  train app.prof app.c
+  printf '%s\n' "int moved(int);" "int added$body" "$main" >app.c
+  echo "int moved$body" >other.c
+  rebase app.prof app.c other.c
+  equals "$(entries_of moved) $(entries_of added)" "100 0"
+}
