@@ -1,5 +1,7 @@
 #include "plugin/flags.h"
 
+#include "plugin/unit.h"
+
 #define SET_UNLESS_GIVEN(name, value)                                                              \
   if (!global_options_set.x_##name)                                                                \
   global_options.x_##name = (value)
@@ -50,6 +52,18 @@ void enable_feedback_optimizations(const options &chosen) {
 
   /* It would fire on every call that the counts make cold. */
   warn_inline = false;
+}
+
+void keep_labels_together(cgraph_node *node) {
+  bool takes_address = false;
+  basic_block bb;
+  FOR_EACH_BB_FN (bb, DECL_STRUCT_FUNCTION(node->decl))
+    takes_address |= forced_label(bb) != NULL_TREE;
+  if (!takes_address)
+    return;
+  tree &own = DECL_FUNCTION_SPECIFIC_OPTIMIZATION(node->decl);
+  own = copy_node(own ? own : optimization_default_node);
+  TREE_OPTIMIZATION(own)->x_flag_reorder_blocks_and_partition = false;
 }
 
 } // namespace csspgo

@@ -20,8 +20,7 @@ public:
 template <typename Base> class pass : public Base {
 public:
   pass(opt_pass_type type, const char *name, std::function<unsigned(function *)> work)
-      : Base({type, name, OPTGROUP_INLINE, TV_NONE, 0, 0, 0, 0, 0}, g),
-        work(std::move(work)) {}
+      : Base({type, name, OPTGROUP_INLINE, TV_NONE, 0, 0, 0, 0, 0}, g), work(std::move(work)) {}
 
   bool gate(function *) final { return !seen_error(); }
 

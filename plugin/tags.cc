@@ -54,13 +54,6 @@ gimple *last_branch(basic_block bb) {
                                                                                          : nullptr;
 }
 
-tree forced_label(basic_block bb) {
-  for (auto at = gsi_start_bb(bb); !gsi_end_p(at) && is_a<glabel *>(gsi_stmt(at)); gsi_next(&at))
-    if (tree label = gimple_label_label(as_a<glabel *>(gsi_stmt(at))); FORCED_LABEL(label))
-      return label;
-  return NULL_TREE;
-}
-
 /* The edge that STMT takes for VALUE, or by default for none.  Early passes may have narrowed the
    type of the index. */
 edge switch_edge(function *fun, gswitch *stmt, tree value) {

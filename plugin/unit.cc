@@ -145,6 +145,13 @@ core::branch_kind branch_kind_of(edge e) {
   return falls_through ? core::BRANCH_ALWAYS : core::BRANCH_COMPUTED;
 }
 
+tree forced_label(basic_block bb) {
+  for (auto at = gsi_start_bb(bb); !gsi_end_p(at) && is_a<glabel *>(gsi_stmt(at)); gsi_next(&at))
+    if (tree label = gimple_label_label(as_a<glabel *>(gsi_stmt(at))); FORCED_LABEL(label))
+      return label;
+  return NULL_TREE;
+}
+
 const char *linkage_name(tree decl) {
   return targetm.strip_name_encoding(IDENTIFIER_POINTER(DECL_ASSEMBLER_NAME(decl)));
 }

@@ -27,6 +27,9 @@ void on_unit_described(std::function<void(const described_unit &)> use);
 
 core::branch_kind branch_kind_of(edge e);
 
+/* BB's label whose address the program takes, if it has one. */
+tree forced_label(basic_block bb);
+
 /* The name that the profile knows DECL by. */
 const char *linkage_name(tree decl);
 

@@ -88,8 +88,7 @@ private:
     carry_out(tags, bodies, *plan);
 
     for (uint32_t i = 0; i < plan->body_count; i++)
-      if (const core::context *whole = plan->bases[i]->frames[0].whole;
-          whole && whole->total)
+      if (const core::context *whole = plan->bases[i]->frames[0].whole; whole && whole->total)
         bodies.scanned[i].node->tp_first_run = heat_rank(whole->total);
     core::copies_free(plan);
 
@@ -97,6 +96,7 @@ private:
     FOR_EACH_FUNCTION_WITH_GIMPLE_BODY (node) {
       if (tags.function_of(node->decl) != NO_INDEX)
         offer_as_target(node);
+      keep_labels_together(node);
       tags.strip(DECL_STRUCT_FUNCTION(node->decl));
     }
   }

@@ -40,7 +40,6 @@ static void copy_free(struct copies *copies, struct copy *copy) {
 struct copies *copies_new(const struct profile *rebased, const struct profile *flat,
                           GHashTable *aliases, const struct body *bodies, uint32_t body_count) {
   struct copies *copies = g_new0(struct copies, 1);
-  copies->rebased = rebased;
   copies->bodies = bodies;
   copies->body_count = body_count;
   copies->routes = routes_new(rebased, flat, aliases, bodies, body_count);

@@ -39,7 +39,6 @@ struct copy {
 };
 
 struct copies {
-  const struct profile *rebased;
   const struct body *bodies;
   uint32_t body_count;
   struct copy **bases; /* By body. */

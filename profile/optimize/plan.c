@@ -6,29 +6,30 @@
 #include "profile/optimize/targets.h"
 #include "profile/optimize/worth.h"
 
-#include <stdlib.h>
-
-double tunable(const char *name, double value) {
-  g_autofree char *line = NULL;
-  size_t size = 0;
-  g_file_get_contents("/proc/self/cmdline", &line, &size, NULL);
-  for (char *word = line; word < line + size; word += strlen(word) + 1)
-    if (g_str_has_prefix(word, name) && word[strlen(name)] == '=')
-      value = atof(word + strlen(name) + 1);
-  return value;
-}
-#define T(name, value) ({ static double v = -1; if (v < 0) v = tunable("T_" #name, value); v; })
-
+/* Sizes are in GCC's estimate of instructions.  docs/optimization.md lists these limits. */
 enum {
   MAX_ROUNDS = 16,
+  MAX_CALLEE_SIZE = 1000,
+  MAX_FUNCTION_GROWTH = 2000,
+  UNIT_GROWTH_PERCENT = 30,
+  FREE_UNIT_GROWTH = 600,
   /* Stack frames grow within bounds like those of GCC's inliner. */
   FREE_STACK_BYTES = 512,
   MAX_STACK_GROWTH = 10,
 };
 
+/* Each threshold is the lesser of two.  One suits a program whose time is spread thin, the other
+   one where a few blocks make up nearly all the counts. */
+
 uint64_t hot_threshold(const struct summary *summary) {
-  const uint64_t of_working_set = summary_min_count(summary, T(HOT, 999000));
-  return MAX(MIN(of_working_set, summary->max_block_count / T(HOTFRAC, 10000)), 2);
+  const uint64_t least = MIN(summary_min_count(summary, 999000), summary->max_block_count / 10000);
+  return MAX(least, 2);
+}
+
+static double first_bar(const struct summary *summary) {
+  const double least =
+      MIN((double)summary_min_count(summary, 990000) / 10, (double)summary->total_count / 1e6);
+  return MAX(least, 0.1);
 }
 
 struct candidate {
@@ -142,7 +143,7 @@ static struct copy *weakest_inlined(const struct planner *planner, const struct 
    keeps the hot calls below that one inlined, in the callee's base. */
 static void cut_huge_function(struct copy *host, void *data) {
   struct planner *planner = data;
-  const uint32_t limit = body_of(planner, host)->size + T(HOST, 2000);
+  const uint32_t limit = body_of(planner, host)->size + MAX_FUNCTION_GROWTH;
   while (!is_inlined(host) && host->size > limit && is_output(host)) {
     struct copy *weakest = weakest_inlined(planner, host, NULL);
     for (const struct copy *part = weakest; is_inlined(part); part = part->caller)
@@ -178,7 +179,7 @@ static const char *inline_refusal(const struct planner *planner, const struct ca
     return site->inline_obstacle;
   if (is_on_path(call->caller, site->callee))
     return "the call is recursive";
-  if (call->worth < planner->bar || callee->size > T(MAXSIZE, 1000))
+  if (call->worth < planner->bar || callee->size > MAX_CALLEE_SIZE)
     return "the callee is too large for how often it is called";
   if (call->caller->calls[call->site].is_cut)
     return "the caller would grow too much";
@@ -274,17 +275,14 @@ void plan_copies(struct copies *copies, const struct summary *summary, bool may_
   g_autoptr(GArray) candidates = g_array_new(false, false, sizeof(struct candidate));
   struct planner planner = {.copies = copies,
                             .hot = (double)hot_threshold(summary),
+                            .bar = first_bar(summary),
                             .callers = callers,
                             .candidates = candidates,
                             .changed = true};
-  planner.bar = MIN((double)summary_min_count(summary, 990000) / T(WORTH, 10), (double)summary->total_count * T(K, 1) * 1e-6);
-  planner.bar = MAX(planner.bar, 0.1);
   copies_distribute(copies, true);
   measure(&planner);
   planner.first_size = planner.size;
-  planner.budget = MAX(planner.size * T(GROWTH, 0.3), T(MINGROWTH, 600));
-  int round;
-  for (round = 0; planner.changed; round++)
+  planner.budget = MAX(planner.size * UNIT_GROWTH_PERCENT / 100, FREE_UNIT_GROWTH);
+  for (int round = 0; planner.changed; round++)
     run_round(&planner, may_copy && round < MAX_ROUNDS);
-  if (T(DEBUG, 0)) g_printerr("rounds %d size %lu -> %lu bar %g hot %g total %lu\n", round, planner.first_size, planner.size, planner.bar, planner.hot, summary->total_count);
 }

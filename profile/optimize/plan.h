@@ -14,8 +14,6 @@ uint64_t hot_threshold(const struct summary *summary);
    only promotes indirect calls. */
 void plan_copies(struct copies *copies, const struct summary *summary, bool may_copy);
 
-double tunable(const char *name, double value);
-
 G_END_DECLS
 
 #endif

@@ -20,6 +20,16 @@ stop:
   return value;
 }
 
+/* The arm that never runs must not move to another section. */
+static unsigned by_distance(unsigned arm) {
+  static const int distances[] = {&&usual - &&usual, &&never - &&usual};
+  goto *(&&usual + distances[arm]);
+never:
+  printf("never\n");
+usual:
+  return 3;
+}
+
 static unsigned through_asm(unsigned value) {
   __asm__ goto("" : : "r"(value) : : elsewhere);
   return value + 1;
@@ -84,8 +94,8 @@ int main(void) {
   static const unsigned char code[] = {0, 1, 0, 0, 1, 2};
   unsigned sum = spawn(4);
   for (unsigned i = 0; i < 20000; i++)
-    sum = sum * 31 + interpret(code + i % 3, i) + through_asm(i) + guarded(i) + nested(i) +
-          add_up(2, i, sum) + count_down(i % 9, i);
+    sum = sum * 31 + interpret(code + i % 3, i) + by_distance(sum == 1) + through_asm(i) +
+          guarded(i) + nested(i) + add_up(2, i, sum) + count_down(i % 9, i);
   printf("%u\n", sum);
   return 0;
 }
