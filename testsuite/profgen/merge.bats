@@ -20,12 +20,13 @@ rebase() {
   mkdir -p fleet/rack
   printf 'f:10:1\n 1: 10 g:4\n' | tee fleet/a >fleet/rack/b
   echo junk >fleet/.partial
-  equals "$(flat_text --weighted-input 3,fleet fleet/a)" $'f:70:7\n 1: 70 g:28'
+  run -0 profgen-lite merge -o - --format=text --weighted-input 3,fleet fleet/a
+  equals "$output" $'f:70:7\n 1: 70 g:28'
 }
 
 @test "counts saturate with a warning" {
   printf 'f:10000000000000000000:1\n 1: 10000000000000000000\n' >big
-  run -0 --separate-stderr flat_text big big
+  run -0 --separate-stderr profgen-lite merge -o - --format=text big big
   equals "$output" $'f:18446744073709551615:2\n 1: 18446744073709551615'
   # shellcheck disable=SC2154 # bats sets it.
   contains "$stderr" "counts in f, and perhaps elsewhere, saturate"
