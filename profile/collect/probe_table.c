@@ -221,17 +221,17 @@ static void read_transfer(const struct reader *reader, struct cursor *in, struct
   g_array_append_val(part->body->sites, site);
 }
 
-/* Linkers give discarded code the address 0, to which gold adds its offset in its section. */
+/* Linkers give discarded code the address 0, to which gold adds its offset in its section.  So code
+   that overlaps a function symbol must be that function. */
 static bool is_linked(const struct reader *reader, uint64_t start, uint64_t end) {
   if (!start || start >= end || !binary_segment_at(reader->binary, start) ||
       !binary_segment_at(reader->binary, end - 1))
     return false;
-  if (!reader->symbols->len)
-    return true;
-  const uint32_t count = count_before(reader->symbols, start + 1);
+  const uint32_t count = count_before(reader->symbols, end);
   const struct extent *symbol =
       count ? &g_array_index(reader->symbols, struct extent, count - 1) : NULL;
-  return symbol && (symbol->start == start || symbol->end == end);
+  return !symbol || symbol->end <= start || symbol->start == start ||
+         (symbol->start < start && symbol->end == end);
 }
 
 static void read_part(struct reader *reader, struct cursor *in, struct body *body) {

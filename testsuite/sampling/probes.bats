@@ -68,7 +68,7 @@ same_code() {
   mkdir linkers
   ln -s "$(command -v ld.lld-22)" linkers/ld.lld
   for linker in bfd gold lld; do
-    for flags in "-pie -Wl,--gc-sections" -no-pie; do
+    for flags in "-pie -Wl,--gc-sections" "-no-pie -Wl,--discard-all"; do
       # shellcheck disable=SC2086
       probed shapes -Blinkers -fuse-ld=$linker $flags shapes.o shapes_other.o -lstdc++
       equals "$(calls_made "$(records shapes.txt)")" "$expected"
