@@ -9,8 +9,8 @@ namespace csspgo {
 /* Good only until the garbage collector next runs, which is between passes. */
 class counter_emitter {
 public:
-  /* UNIT is what raw_unit_encode made. */
-  explicit counter_emitter(GBytes *unit);
+  /* ENCODED is what raw_unit_encode made. */
+  explicit counter_emitter(GBytes *encoded);
 
   /* Instrument the current function, which has the INDEXth plan of the unit. */
   void instrument(const planned_function &planned, uint32_t index) const;
