@@ -12,10 +12,11 @@
 /* Threads on different processors get their signals at the same tick. */
 enum { MAX_ENGINES = 64 };
 
-/* Samples earn time and spend it, and are skipped while an engine is in debt.  That bounds the cost
-   for programs whose samples are dear: much code, scattered data or a slow disk.  The savings pay
-   for translating the code at the start. */
-enum { NANOSECONDS_PER_SAMPLE = 260000, SAMPLES_SAVED = 100 };
+/* A thread earns time for its samples as it runs, 1.25% at the default rate, and samples are
+   skipped while an engine is too deep in debt.  That bounds the cost for programs whose samples are
+   dear: much code, scattered data or a slow disk.  The credit pays for translating code at the
+   start. */
+enum { NANOSECONDS_PER_SAMPLE = 250000, SAMPLES_ON_CREDIT = 100 };
 
 enum { KERNEL_SA_RESTORER = 0x04000000, EFLAGS_ALIGNMENT_CHECK = 1 << 18 };
 
@@ -35,14 +36,14 @@ static struct slot {
   uint64_t fraction; /* Of a sample that is due, in billionths. */
 } slots[MAX_ENGINES];
 
+static unsigned samples_per_second;
 static uint64_t samples_per_signal; /* In billionths. */
 static atomic_bool is_stopped;
 static _Atomic uint64_t code_generation;
 static signal_handler *_Atomic glibc_handler;
 
-/* Sampling counts as the thread's time, so at a high rate the next signal is due as one ends.  The
-   program gets at least half. */
-static _Thread_local int64_t program_runs_until;
+/* On the thread's own clock. */
+static _Thread_local struct thread_times { int64_t last_signal, program_runs_until; } times;
 
 /* Timers of CPU time fire only at the kernel's tick.  Higher rates look further ahead. */
 uint64_t handler_set_rate(unsigned rate) {
@@ -50,6 +51,7 @@ uint64_t handler_set_rate(unsigned rate) {
   KERNEL(clock_getres, CLOCK_MONOTONIC_COARSE, &tick);
   uint64_t period = (NANOSECONDS + rate - 1) / rate;
   period = period > (uint64_t)tick.tv_nsec ? period : (uint64_t)tick.tv_nsec;
+  samples_per_second = rate;
   samples_per_signal = period * rate;
   return period;
 }
@@ -67,7 +69,7 @@ void handler_forget_code(void) {
 }
 
 void handler_after_fork(void) {
-  program_runs_until = 0;
+  times = (struct thread_times){0};
   for (struct slot *slot = slots; slot < slots + MAX_ENGINES; slot++) {
     if (slot->engine)
       engine_free(slot->engine);
@@ -91,20 +93,27 @@ static void take_samples(struct engine *engine, const ucontext_t *context, uint6
   }
 }
 
+static void pay_off(struct slot *slot, int64_t now) {
+  int64_t earned =
+      (now - times.last_signal) * samples_per_second / (NANOSECONDS / NANOSECONDS_PER_SAMPLE);
+  slot->debt = slot->debt > earned ? slot->debt - earned : 0;
+  times.last_signal = now;
+}
+
 static void take_samples_due(struct slot *slot, const ucontext_t *context) {
   slot->fraction += samples_per_signal;
-  int64_t due = slot->fraction / NANOSECONDS, earned = due * NANOSECONDS_PER_SAMPLE;
+  int64_t due = slot->fraction / NANOSECONDS, start = thread_time();
   slot->fraction %= NANOSECONDS;
-  slot->debt = slot->debt > earned ? slot->debt - earned : 0;
-  if (slot->debt > earned * SAMPLES_SAVED)
-    return;
-  int64_t start = thread_time();
-  if (start < program_runs_until)
+  pay_off(slot, start);
+  if (slot->debt > due * SAMPLES_ON_CREDIT * NANOSECONDS_PER_SAMPLE ||
+      start < times.program_runs_until)
     return;
   take_samples(slot->engine, context, due);
   int64_t spent = thread_time() - start;
   slot->debt += spent;
-  program_runs_until = start + 2 * spent;
+  /* Sampling counts as the thread's time, so at a high rate the next signal is due as one ends.
+     The program gets at least half. */
+  times.program_runs_until = start + 2 * spent;
 }
 
 /* The signal's stack may be a small one of the program's. */
