@@ -80,7 +80,8 @@ static int keep(struct kept_file *file, int extra_flags, struct stat *status) {
     return -EMFILE;
   file->device = status->st_dev;
   file->inode = status->st_ino;
-  return file->descriptor = parked;
+  file->descriptor = parked;
+  return parked;
 }
 
 static int descriptor_of(struct kept_file *file, struct stat *status) {

@@ -30,7 +30,7 @@ static OPAQUE uint64_t calculate(uint64_t x) {
     values[i] = (float)(int)(x % 77 * i);
   for (int i = 0; i < 24; i++)
     sum += values[i] * values[23 - i];
-  return (uint64_t)(sqrt(sum) + exp((double)(x % 9)) + (double)((long double)x / 7 > 1e12L));
+  return (uint64_t)(sqrtf(sum) + exp((double)(x % 9)) + (double)((long double)x / 7 > 1e12L));
 }
 
 static OPAQUE uint64_t move_strings(uint64_t x) {
