@@ -12,7 +12,7 @@
 /* Threads on different processors get their signals at the same tick. */
 enum { MAX_ENGINES = 64 };
 
-/* A thread earns time for its samples as it runs, 1.25% at the default rate, and samples are
+/* A thread earns time for its samples as it runs, 1% at the default rate, and samples are
    skipped while an engine is too deep in debt.  That bounds the cost for programs whose samples are
    dear: much code, scattered data or a slow disk.  The credit pays for translating code at the
    start. */

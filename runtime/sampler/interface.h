@@ -12,7 +12,7 @@
 
 /* Samples a second of each thread's user time. */
 #define SAMPLER_RATE_VARIABLE "CSSPGO_SAMPLE_RATE"
-#define SAMPLER_DEFAULT_RATE 50
+#define SAMPLER_DEFAULT_RATE 40
 #define SAMPLER_MAX_RATE 20000
 
 /* The sampler never prints.  When it has to give something up, it leaves an empty file of one of
