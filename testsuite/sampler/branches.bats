@@ -38,7 +38,7 @@ agrees() {
 
 @test "the compiler" {
   "$GCC" -E -D_GNU_SOURCE "$HERE/faults.c" -o faults.i
-  agrees "$("$GCC" -print-prog-name=cc1)" -quiet -O2 -fpreprocessed faults.i
+  agrees "$("$GCC" -print-prog-name=cc1)" -quiet -O2 -fpreprocessed faults.i -o faults.s
 }
 
 @test "random bytes neither trap nor store" {
