@@ -167,7 +167,24 @@ static void follow_calls(const struct renamer *renamer) {
   }
 }
 
-enum clue { CLUE_VERSION_FREE_NAME, CLUE_BASE_NAME, CLUE_SAME_FEATURES, CLUE_LIKENESS };
+enum clue {
+  CLUE_VERSION_FREE_NAME,
+  CLUE_BASE_NAME,
+  CLUE_SAME_FEATURES,
+  CLUE_LIKENESS,
+  CLUE_OPERATIONS
+};
+
+/* What is left when the variables were renamed too; 0 for a function without a branch. */
+static uint64_t operations_key(const struct shape *shape) {
+  uint64_t key = 0;
+  for (uint32_t i = 0; i < shape->block_count; i++) {
+    const struct shape_block *block = &shape->blocks[i];
+    const uint32_t outline[] = {block->loose_hash, block->call_count, block->edge_count};
+    key = XXH3_64bits_withSeed(outline, sizeof outline, key);
+  }
+  return shape->edge_count >= shape->block_count ? key : 0;
+}
 
 /* Functions are compared only with those that have the same key; 0 is no key. */
 static uint64_t clue_key(const struct renamer *renamer, const struct function *function,
@@ -179,6 +196,8 @@ static uint64_t clue_key(const struct renamer *renamer, const struct function *f
     const char *text = clue == CLUE_BASE_NAME ? parts->base : parts->version_free;
     return XXH3_64bits(text, strlen(text));
   }
+  if (clue == CLUE_OPERATIONS)
+    return operations_key(function->shape);
   const GArray *own = features(renamer, function);
   if (clue == CLUE_LIKENESS)
     return own->len >= LEAST_FEATURES_ALONE;
@@ -209,9 +228,9 @@ static void free_group(void *data) {
 static void propose_group(const struct renamer *renamer, const struct group *group,
                           enum clue clue) {
   const uint64_t size = (uint64_t)group->heirs->len * group->records->len;
-  const double least = clue == CLUE_VERSION_FREE_NAME ? 0
-                       : clue == CLUE_BASE_NAME       ? LIKENESS_WITH_BASE_NAME
-                                                      : LIKENESS_ALONE;
+  const double least = clue == CLUE_VERSION_FREE_NAME || clue == CLUE_OPERATIONS ? 0
+                       : clue == CLUE_BASE_NAME ? LIKENESS_WITH_BASE_NAME
+                                                : LIKENESS_ALONE;
   if (size > MAX_COMPARISONS)
     return;
   FOR_EACH_POINTER (struct record, record, group->records)
@@ -273,6 +292,6 @@ void follow_renames(struct lineage *lineage) {
     if (heir_record(heir))
       g_ptr_array_add(unexplored, heir);
   }
-  for (enum clue clue = CLUE_VERSION_FREE_NAME; clue <= CLUE_LIKENESS; clue++)
+  for (enum clue clue = CLUE_VERSION_FREE_NAME; clue <= CLUE_OPERATIONS; clue++)
     follow_clue(&renamer, clue);
 }
