@@ -33,7 +33,9 @@ $(BUILD)/step-checker.so: $(filter %/step_checker.o,$(ENGINE_TESTS)) $(ENGINE_OB
 $(BUILD)/random-code: $(filter %/random_code.o,$(ENGINE_TESTS)) $(ENGINE_OBJECTS)
 	$(LINK_SAMPLER)
 
-$(BUILD)/unwind_tables_fuzz: runtime/sampler/cfi.c runtime/sampler/modules.c runtime/sampler/snapshot.c
+# These are compiled as the fuzzer is linked, so that they get its compiler and sanitizers.
+$(BUILD)/unwind_tables_fuzz: $(addprefix runtime/sampler/,cfi.c modules.c snapshot.c)
+$(BUILD)/unwind_tables_fuzz: private override CFLAGS += -std=c11 -I. -D_GNU_SOURCE
 
 .PHONY: bench-sampler
 bench-sampler: all bench-tools
