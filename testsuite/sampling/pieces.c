@@ -1,8 +1,12 @@
 /* GCC makes split.part.0, scale.constprop.0.isra.0 or the like, and main.cold out of these. */
 volatile int sink, zero, four = 4;
 
-__attribute__((noipa)) void leaf(void) { sink++; }
-__attribute__((noipa, cold)) void rare(void) { sink--; }
+__attribute__((noipa)) void leaf(void) {
+  sink++;
+}
+__attribute__((noipa, cold)) void rare(void) {
+  sink--;
+}
 
 void split(int x) {
   if (__builtin_expect(x > 7, 1))
