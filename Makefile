@@ -25,7 +25,6 @@ objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
 
 .PHONY: all clean dependencies
 .DELETE_ON_ERROR:
-.SECONDARY:
 all: $(BUILD)/csspgo.so $(BUILD)/profgen-lite
 
 dependencies:

@@ -26,6 +26,6 @@ $(BUILD)/obj/unit-support.a: $(call objects,$(UNIT_SUPPORT))
 	$(RM) $@
 	$(AR) rcsD $@ $^
 
-$(BUILD)/unit/%: $(BUILD)/obj/testsuite/unit/%.o $(BUILD)/obj/unit-support.a $(BUILD)/obj/core.a
+$(UNIT_TESTS): $(BUILD)/unit/%: $(BUILD)/obj/testsuite/unit/%.o $(BUILD)/obj/unit-support.a $(BUILD)/obj/core.a
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(CORE_LIBS) $$($(PKG_CONFIG) --libs check) -o $@

@@ -23,5 +23,5 @@ $(FUZZ_RUNS): fuzz-%: fuzz-programs
 	  $(addprefix -dict=,$(wildcard testsuite/fuzz/$*.dict)) \
 	  $(FUZZ_BUILD)/$*_corpus testsuite/stored $(wildcard testsuite/fuzz/$*_seeds)
 
-$(BUILD)/%_fuzz: $(BUILD)/obj/testsuite/fuzz/%_fuzz.o $(BUILD)/obj/core.a
+$(FUZZERS:%=$(BUILD)/%_fuzz): $(BUILD)/%_fuzz: $(BUILD)/obj/testsuite/fuzz/%_fuzz.o $(BUILD)/obj/core.a
 	$(CC) $(CFLAGS) -fsanitize=fuzzer $(LDFLAGS) $^ $(CORE_LIBS) -o $@
