@@ -16,7 +16,7 @@ enum {
 };
 
 /* Scores that a pair of neighbours must reach. */
-enum { SCORE_IDENTICAL = 100, SCORE_ALIKE = 7, SCORE_PLAUSIBLE = 4 };
+enum { SCORE_IDENTICAL = 100, SCORE_ALIKE = 7, SCORE_PLAUSIBLE = 4, SCORE_IN_PLACE = 2 };
 
 enum content { STATEMENTS = 1, OPERATIONS = 2, TEST = 4, CALLEES = 8 };
 
@@ -307,7 +307,8 @@ static void pair_entries(struct pairing *pairing, int threshold) {
     pair(pairing, 0, 0);
 }
 
-uint32_t *pair_blocks(const struct shape *today, const struct shape *old, bool *hit_size_limit) {
+uint32_t *pair_blocks(const struct shape *today, const struct shape *old, bool was_moved,
+                      bool *hit_size_limit) {
   g_autofree uint32_t *paired = g_new(uint32_t, today->block_count);
   struct pairing pairing = {.today = new_side(today), .old = new_side(old), .paired = paired};
   const unsigned everything = STATEMENTS | OPERATIONS | TEST | CALLEES;
@@ -326,6 +327,8 @@ uint32_t *pair_blocks(const struct shape *today, const struct shape *old, bool *
   grow(&pairing, SCORE_PLAUSIBLE);
   pair_in_order(&pairing, OPERATIONS | CALLEES);
   grow(&pairing, SCORE_PLAUSIBLE);
+  if (was_moved)
+    grow(&pairing, SCORE_IN_PLACE);
 
   *hit_size_limit |= pairing.hit_size_limit;
   uint32_t *partners = g_steal_pointer(&pairing.today.partners);

@@ -121,6 +121,23 @@ static void doubt_default(const struct fork *fork) {
       links[i] = (struct link){NO_INDEX, COUNT_UNKNOWN};
 }
 
+/* In a reordered chain of `else if`, each arm runs as often as before, but the tests do not.  They
+   are known by having one edge that leads to the same block as before and one to another old one.
+ */
+static void doubt_reordered_test(const struct fork *fork, uint32_t block) {
+  const uint32_t first = fork->ours->first_edge;
+  struct link *links = &fork->mapping->edges[first];
+  if (links[0].old == NO_INDEX)
+    return;
+  bool kept[2];
+  for (uint32_t i = 0; i < 2; i++)
+    kept[i] =
+        key_by_destination(fork, false, first + i) == key_by_destination(fork, true, links[i].old);
+  const uint32_t diverted = kept[0];
+  if (kept[0] != kept[1] && key_by_destination(fork, false, first + diverted))
+    links[diverted].certainty = fork->mapping->blocks[block].certainty = COUNT_UNKNOWN;
+}
+
 /* Add ARM to the marks of the blocks that EDGE reaches without passing BRANCH again. */
 static void mark_arm(const struct shape *shape, uint32_t branch, uint32_t edge, uint8_t arm,
                      uint8_t *marks) {
@@ -162,6 +179,7 @@ void link_edges_of_pairs(struct mapping *mapping) {
           blocks_are_identical(fork.today, block, fork.old, mapping->blocks[block].old);
       if (link_condition(&fork, identical) && reversals < MAX_REVERSALS)
         reversed[reversals++] = block;
+      doubt_reordered_test(&fork, block);
     } else {
       /* Destinations come first, because a new enumerator renumbers the cases after it. */
       link_by_key(&fork, key_by_destination);

@@ -152,7 +152,8 @@ static void link_stray_calls(struct mapping *mapping) {
 
 void link_by_shapes(struct mapping *mapping) {
   const struct shape *today = mapping->today->shape;
-  g_autofree uint32_t *partners = pair_blocks(today, mapping->old->shape, &mapping->hit_size_limit);
+  g_autofree uint32_t *partners = pair_blocks(
+      today, mapping->old->shape, mapping_is_spliced(mapping), &mapping->hit_size_limit);
   for (uint32_t block = 0; block < today->block_count; block++)
     if (partners[block] != NO_INDEX) {
       link_block(mapping, block, partners[block]);

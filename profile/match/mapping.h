@@ -27,6 +27,10 @@ struct mapping *mapping_new(struct expansion *today, struct expansion *old);
 struct mapping *mapping_between(const struct function *today, const struct function *old);
 void mapping_free(struct mapping *mapping);
 
+static inline bool mapping_is_spliced(const struct mapping *mapping) {
+  return mapping->today->frames->len > 1 || mapping->old->frames->len > 1;
+}
+
 /* Link two expansions that have the same blocks, edges and calls. */
 void link_identically(struct mapping *mapping);
 

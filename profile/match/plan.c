@@ -7,6 +7,8 @@
 /* The share of a function's executions that must lie in recognised blocks: for its counts to be
    used at all, and for a callee that still exists to count as folded into it. */
 static const double LEAST_RECOGNISED = 0.2, LEAST_FOLDED = 0.5;
+/* Code that moved between functions has other operands, and is often known by its place alone. */
+static const double CREDIT_FOR_PLACE = 0.5;
 
 struct splicing {
   const struct lineage *lineage;
@@ -100,7 +102,10 @@ static struct frame_fate *weigh_frames(const struct lineage *lineage,
     const uint64_t count = old_count(lineage, old, piece->frame, piece->location);
     const bool is_idle = block_is_empty(block) || (block->returns && !block->call_count);
     fate->weight += is_idle ? 0 : (double)count;
-    fate->recognised += !is_idle && kept[i] == COUNT_MEASURED ? (double)count : 0;
+    const bool is_placed = kept[i] && i != expansion_frame(old, piece->frame)->first_block &&
+                           mapping_is_spliced(mapping);
+    const double credit = kept[i] == COUNT_MEASURED ? 1 : is_placed ? CREDIT_FOR_PLACE : 0;
+    fate->recognised += is_idle ? 0 : credit * (double)count;
     if (piece->is_first && (kept[i] || (is_idle && !block->edge_count)))
       fate->kept = count_add(fate->kept, count);
     for (uint32_t call = block->first_call; kept[i] && call < block->first_call + block->call_count;

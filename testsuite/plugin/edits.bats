@@ -6,7 +6,7 @@ load rebase
 
 setup_file() {
   cd "$BATS_FILE_TMPDIR" || return
-  for source in edits.c edits.cc; do
+  for source in edits.c edits.cc disguised.c; do
     train "$source.prof" "$PROGRAMS/$source" >"$source.out"
   done
 }
@@ -62,6 +62,11 @@ survives() {
 @test "a helper folded into its caller takes its counts along" {
   survives 99 edits.c FOLDED
   [[ $(cat report) =~ or\ 0\.[0-9]*%,\ are\ lost ]]
+}
+
+@test "a helper whose operands became parameters, and a reversed chain of tests" {
+  survives 95 disguised.c EXTRACTED
+  survives 99 disguised.c REORDERED_CHAIN
 }
 
 @test "all of these together" {
