@@ -1,5 +1,7 @@
 #include "plugin/explain.h"
 
+#include "plugin/annotate.h"
+
 namespace csspgo {
 namespace {
 
@@ -19,7 +21,7 @@ std::string path_to(const core::copies &plan, const core::copy &copy, uint32_t s
 void tell(dump_flags_t kind, gcall *call, const char *what, const core::copies &plan,
           const core::copy &copy, uint32_t site, const char *why = nullptr) {
   const core::body &callee = plan.bodies[plan.bodies[copy.body].sites[site].callee];
-  const auto calls = uint64_t(core::copy_site_count(&plan, &copy, site) + 0.5);
+  const gcov_type calls = round_count(core::copy_site_count(&plan, &copy, site));
   const std::string text = std::string("csspgo: ") + what + " [" + path_to(plan, copy, site) +
                            callee.frames[0].function->name + "] (" + std::to_string(calls) +
                            " calls, size " + std::to_string(callee.size) + ")" +
