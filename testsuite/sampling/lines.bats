@@ -71,6 +71,7 @@ llvm_records() {
   "$GXX" shapes.o shapes_other.o breakpoint.o -o shapes
   trace shapes
   fails_with "name a file that has DWARF with --binary" shapes.txt
-  contains "$(records --binary shapes shapes.txt)" " @ _Z10other_unitRK5shapei:2 @ _Z5clampILi5EEii]:"
+  # Newer compilers give the call a discriminator.
+  records --binary shapes shapes.txt | grep -E ' @ _Z10other_unitRK5shapei:2(\.[0-9]+)? @ _Z5clampILi5EEii]:'
   optimize records.txt -c "$HERE/shapes.cc"
 }
