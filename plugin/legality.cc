@@ -28,6 +28,29 @@ bool signature_fits(const gcall *call, tree callee) {
          targetm.comp_type_attributes(called_as, type) != 0;
 }
 
+cgraph_edge *calls_of(built_in_function builtin) {
+  tree decl = builtin_decl_explicit(builtin);
+  const cgraph_node *node = decl ? cgraph_node::get(decl) : nullptr;
+  return node ? node->callers : nullptr;
+}
+
+bool is_among_callers(const cgraph_node *node, const cgraph_edge *calls) {
+  while (calls && calls->caller != node)
+    calls = calls->next_caller;
+  return calls != nullptr;
+}
+
+/* Whether NODE asks where it was called from, itself or through a callee. */
+bool looks_at_its_caller(const cgraph_node *node) {
+  for (const built_in_function builtin : {BUILT_IN_RETURN_ADDRESS, BUILT_IN_FRAME_ADDRESS})
+    for (const cgraph_edge *use = calls_of(builtin); use; use = use->next_caller)
+      if (use->caller == node || (use->call_stmt && gimple_call_num_args(use->call_stmt) &&
+                                  !integer_zerop(gimple_call_arg(use->call_stmt, 0)) &&
+                                  is_among_callers(node, use->caller->callers)))
+        return true;
+  return false;
+}
+
 const char *copy_obstacle(cgraph_node *caller, const gcall *call, cgraph_node *callee) {
   availability reach;
   cgraph_node *body = callee->ultimate_alias_target(&reach, caller);
@@ -38,6 +61,8 @@ const char *copy_obstacle(cgraph_node *caller, const gcall *call, cgraph_node *c
     return "the callee is noipa";
   if (reach <= AVAIL_INTERPOSABLE)
     return "the callee can be interposed";
+  if (looks_at_its_caller(body))
+    return "the callee looks at its return address";
   if (flag_live_patching)
     return "the code is built for live patching";
   if (!tree_versionable_function_p(decl) || body->calls_comdat_local || fndecl_built_in_p(decl) ||
@@ -96,6 +121,10 @@ bool may_specialize(cgraph_node *caller, const gcall *call, cgraph_node *callee)
          !copy_obstacle(caller, call, callee);
 }
 
+bool notices_direct_calls(const cgraph_node *target) {
+  return looks_at_its_caller(target) || is_among_callers(target, calls_of(BUILT_IN_CONSTANT_P));
+}
+
 cgraph_node *promotion_target(cgraph_node *caller, gcall *call, cgraph_node *target) {
   constexpr int unusual = ECF_NORETURN | ECF_RETURNS_TWICE;
   if (!optimizes_for_speed(caller->decl) ||
@@ -108,7 +137,8 @@ cgraph_node *promotion_target(cgraph_node *caller, gcall *call, cgraph_node *tar
   /* The address of an external body that nothing here mentions may not be there at link time. */
   if (target->get_availability() <= AVAIL_INTERPOSABLE || DECL_STATIC_CHAIN(decl) ||
       target->comdat_local_p() || (DECL_EXTERNAL(decl) && !target->address_taken) ||
-      has_attribute(decl, "always_inline") || !signature_fits(call, decl))
+      has_attribute(decl, "always_inline") || !signature_fits(call, decl) ||
+      notices_direct_calls(target))
     return nullptr;
   if (!virtual_method_call_p(gimple_call_fn(call)) || !opt_for_fn(caller->decl, flag_devirtualize))
     return can_be_called_indirectly(target) ? target : nullptr;

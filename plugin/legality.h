@@ -12,6 +12,9 @@ const char *inline_obstacle(cgraph_node *caller, const gcall *call, cgraph_node 
 /* Whether it may be given a copy out of line. */
 bool may_specialize(cgraph_node *caller, const gcall *call, cgraph_node *callee);
 
+/* Whether TARGET could give another result once an indirect call of it is promoted. */
+bool notices_direct_calls(const cgraph_node *target);
+
 /* What to compare the indirect CALL's pointer with to catch calls of TARGET: that function or a
    thunk of it.  NULL if the call may not be promoted. */
 cgraph_node *promotion_target(cgraph_node *caller, gcall *call, cgraph_node *target);

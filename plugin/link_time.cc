@@ -1,6 +1,7 @@
 #include "plugin/link_time.h"
 
 #include "plugin/annotate.h"
+#include "plugin/legality.h"
 
 namespace csspgo {
 namespace {
@@ -13,7 +14,8 @@ int target_id(const char *name) {
 } // namespace
 
 void offer_as_target(cgraph_node *node) {
-  node->profile_id = target_id(linkage_name(node->decl));
+  if (!notices_direct_calls(node))
+    node->profile_id = target_id(linkage_name(node->decl));
 }
 
 void leave_targets_for_link_time(gcall *call, const core::frame_share &share, uint32_t probe,

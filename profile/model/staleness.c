@@ -54,13 +54,13 @@ char **staleness_report(const uint64_t figures[FIGURE_COUNT], bool probe_based) 
                                   " of samples are discarded due to callsite location mismatch.",
                             figures[FIGURE_MISMATCHED_CALLSITES], sites,
                             figures[FIGURE_MISMATCHED_CALLSITE_SAMPLES], samples);
-  *next++ = g_strdup_printf(
-      "Out of %" PRIu64 " callsites used for profile matching, %" PRIu64
-      " callsites have been recovered. After the matching, " RATIO
-      " of callsites are still invalid " RATIO " of samples are still discarded.",
-      figures[FIGURE_CALLSITES_FOR_MATCHING], figures[FIGURE_RECOVERED_CALLSITES],
-      figures[FIGURE_STILL_MISMATCHED_CALLSITES], sites,
-      figures[FIGURE_STILL_MISMATCHED_CALLSITE_SAMPLES], samples);
+  *next++ =
+      g_strdup_printf("Out of %" PRIu64 " callsites used for profile matching, %" PRIu64
+                      " callsites have been recovered. After the matching, " RATIO
+                      " of callsites are still invalid " RATIO " of samples are still discarded.",
+                      figures[FIGURE_CALLSITES_FOR_MATCHING], figures[FIGURE_RECOVERED_CALLSITES],
+                      figures[FIGURE_STILL_MISMATCHED_CALLSITES], sites,
+                      figures[FIGURE_STILL_MISMATCHED_CALLSITE_SAMPLES], samples);
   const uint64_t renamed = figures[FIGURE_RENAMED_FUNCTIONS];
   *next = g_strdup_printf("%" PRIu64 " %s matched under a new name, and " RATIO
                           " of samples, or %.1f%%, are lost after matching.",

@@ -44,6 +44,7 @@ struct planner {
   double hot;
   double bar;         /* The least worth of a copy. */
   uint32_t *callers;  /* By body: the sites that call its base. */
+  uint32_t *clones;   /* By body: its copies out of line. */
   GArray *candidates; /* struct candidate */
   uint64_t size, first_size, budget;
   bool changed;
@@ -73,7 +74,10 @@ static void measure_copy(struct planner *planner, struct copy *copy) {
     struct copy *callee = copy->calls[i].callee;
     if (callee) {
       measure_copy(planner, callee);
-      copy->size += is_inlined(callee) ? callee->size : 0;
+      if (is_inlined(callee))
+        copy->size += callee->size;
+      else
+        planner->clones[callee->body]++;
     } else if (body->sites[i].callee != NO_INDEX) {
       planner->callers[body->sites[i].callee]++;
     }
@@ -85,7 +89,7 @@ static void measure(struct planner *planner) {
   const struct copies *copies = planner->copies;
   planner->size = 0;
   for (uint32_t i = 0; i < copies->body_count; i++) {
-    planner->callers[i] = 0;
+    planner->callers[i] = planner->clones[i] = 0;
     copies->bases[i]->is_dead = true;
   }
   for (bool found = true; found;) {
@@ -111,8 +115,11 @@ static bool still_pays(const struct planner *planner, const struct copy *copy) {
   const struct body_site *site = &body_of(planner, copy->caller)->sites[copy->site];
   if (copy->entries <= 0 || (site->target && !copy->caller->calls[copy->site].is_promoted))
     return false;
-  if (!is_inlined(copy))
-    return specializing_worth(copy, body) >= planner->bar;
+  if (!is_inlined(copy)) {
+    const bool base_would_do =
+        planner->copies->bases[copy->body]->entries <= 0 && planner->clones[copy->body] == 1;
+    return !base_would_do && specializing_worth(copy, body) >= planner->bar;
+  }
   return copy->entries >= planner->hot &&
          inlining_worth(site, body, copy->entries, !planner->callers[copy->body]) >= planner->bar;
 }
@@ -272,11 +279,13 @@ static void run_round(struct planner *planner, bool may_add) {
 
 void plan_copies(struct copies *copies, const struct summary *summary, bool may_copy) {
   g_autofree uint32_t *callers = g_new0(uint32_t, copies->body_count);
+  g_autofree uint32_t *clones = g_new0(uint32_t, copies->body_count);
   g_autoptr(GArray) candidates = g_array_new(false, false, sizeof(struct candidate));
   struct planner planner = {.copies = copies,
                             .hot = (double)hot_threshold(summary),
                             .bar = first_bar(summary),
                             .callers = callers,
+                            .clones = clones,
                             .candidates = candidates,
                             .changed = true};
   copies_distribute(copies, true);

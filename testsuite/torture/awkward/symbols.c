@@ -51,6 +51,23 @@ __attribute__((constructor(101))) static void start(void) {
   started = labelled(8);
 }
 
+/* Both would notice if a call through a pointer became a direct one. */
+__attribute__((noinline)) static void *caller(void) {
+  return __builtin_return_address(0);
+}
+__attribute__((noinline)) static void *same_caller(void) {
+  return __builtin_return_address(0);
+}
+static void *(*volatile const askers[])(void) = {caller, same_caller};
+__attribute__((noipa)) static void *ask(unsigned which) {
+  void *volatile place = askers[which]();
+  return place;
+}
+static inline int is_constant(int x) {
+  return __builtin_constant_p(x);
+}
+static int (*volatile const constant_test)(int) = is_constant;
+
 static _Alignas(16) char heap[1 << 22];
 static size_t used;
 
@@ -72,7 +89,7 @@ int main(void) {
   for (unsigned i = 0; i < 20000; i++)
     sum = sum * 31 + resolved(i) + cloned(i) + targeted(i) + unoptimized(i) + bare(i) +
           uncounted(i) + other_name(i) + replaceable(i) + labelled(i) + table[i % 5](i) +
-          strdup("text")[i % 4];
+          strdup("text")[i % 4] + (ask(0) == ask(1)) + constant_test(1);
   printf("%u\n", sum);
   return 0;
 }
