@@ -23,3 +23,14 @@ setup() {
   optimize app.prof "$ARG-max-stale=0" -c "$ROOT/testsuite/plugin/programs/server.c"
   is_optimized server.o
 }
+
+@test "another GCC in the same build folder rebuilds, and the same one does not" {
+  ! cmp -s {"$BUILD","$CSSPGO_SYSTEM_BUILD"}/obj/compiler || skip "this is the system's GCC"
+  object=$PWD/build/obj/runtime/counters/table.o
+  product_make BUILD="$PWD/build" GCC=gcc "$object"
+  cp -p "$object" first.o
+  product_make BUILD="$PWD/build" GCC=gcc "$object"
+  [ ! "$object" -nt first.o ]
+  product_make BUILD="$PWD/build" "$object"
+  run -1 cmp "$object" first.o
+}
