@@ -73,8 +73,11 @@ bool parse_profile_option(const argument &arg, options &parsed) {
                                                      {"lcs", core::MATCHER_LCS},
                                                      {"shape", core::MATCHER_SHAPE}});
   if (arg.is("probe-order"))
-    return arg.read_choice(parsed.matching.probe_order, {{"old", core::PROBE_ORDER_BLOCKS_FIRST},
-                                                         {"new", core::PROBE_ORDER_INTERLEAVED}});
+    return arg.read_choice(parsed.matching.probe_order,
+                           {{"blocks-first", core::PROBE_ORDER_BLOCKS_FIRST},
+                            {"interleaved", core::PROBE_ORDER_INTERLEAVED},
+                            {"old", core::PROBE_ORDER_BLOCKS_FIRST},
+                            {"new", core::PROBE_ORDER_INTERLEAVED}});
   if (arg.is("report-staleness")) {
     parsed.report = report_level::always;
     return !arg.has_value() ||

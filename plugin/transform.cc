@@ -27,10 +27,11 @@ public:
   transformer(const statement_tags &tags, const unit_bodies &bodies, const core::copies &plan)
       : tags(tags), bodies(bodies), plan(plan) {}
 
-  void run() {
+  void run(GHashTable *left_alone) {
     /* Every clone is made before any body changes. */
     for (uint32_t i = 0; i < plan.body_count; i++)
-      if (!plan.bases[i]->is_dead)
+      if (!plan.bases[i]->is_dead &&
+          !g_hash_table_contains(left_alone, plan.bodies[i].frames[0].function->name))
         make_nodes(*plan.bases[i], bodies.scanned[i].node);
     for (const core::copy *copy : copies)
       if (copy->entries > 0)
@@ -140,8 +141,9 @@ private:
 
 } // namespace
 
-void carry_out(const statement_tags &tags, const unit_bodies &bodies, const core::copies &plan) {
-  transformer(tags, bodies, plan).run();
+void carry_out(const statement_tags &tags, const unit_bodies &bodies, const core::copies &plan,
+               GHashTable *left_alone) {
+  transformer(tags, bodies, plan).run(left_alone);
 }
 
 } // namespace csspgo

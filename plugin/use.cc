@@ -11,7 +11,8 @@
 
 namespace core {
 #include "profile/model/layout.h"
-}
+#include "profile/optimize/guessed.h"
+} // namespace core
 
 namespace csspgo {
 namespace {
@@ -50,7 +51,7 @@ public:
     core::profile *flat = core::profile_flatten(match.rebased);
     explain_matching(match, flat);
     if (optimize && !seen_error())
-      optimize_unit(match.rebased, flat);
+      optimize_unit(match, flat);
     core::profile_free(flat);
     core::match_result_clear(&match);
     core::profile_extract_clear(&extract);
@@ -77,7 +78,8 @@ private:
       set_hot_bb_threshold(round_count(core::hot_threshold(&extract.summary)));
   }
 
-  void optimize_unit(const core::profile *rebased, const core::profile *flat) {
+  void optimize_unit(const core::match_result &match, const core::profile *flat) {
+    const core::profile *rebased = match.rebased;
     tell_gcc_the_summary();
     const unit_bodies bodies = scan_bodies(tags, rebased, flat);
     core::copies *plan =
@@ -85,7 +87,9 @@ private:
     core::plan_copies(plan, &extract.summary, chosen.contexts != context_use::off);
     if (chosen.contexts != context_use::on)
       core::copies_distribute(plan, false);
-    carry_out(tags, bodies, *plan);
+    g_autoptr(GHashTable) guessed =
+        core::functions_guessed_cool(flat, match.records, core::hot_threshold(&extract.summary));
+    carry_out(tags, bodies, *plan, guessed);
 
     for (uint32_t i = 0; i < plan->body_count; i++)
       if (const core::context *whole = plan->bases[i]->frames[0].whole; whole && whole->total)

@@ -9,13 +9,6 @@
 
 static const double LIKENESS_OF_COPY = 0.8, MAX_NEARNESS = 2;
 
-uint64_t context_peak(const struct context *context) {
-  uint64_t peak = 0;
-  FOR_EACH_ELEMENT (const struct location_count, line, context->counts)
-    peak = MAX(peak, line->count);
-  return peak;
-}
-
 static bool lists_target(const struct context *context, const struct context *child) {
   uint32_t count;
   const struct call_target *targets = context_targets_at(context, child->callsite, &count);

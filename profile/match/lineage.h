@@ -78,9 +78,6 @@ static inline uint64_t context_entries(const struct context *context) {
   return context->head ? context->head : context_count(context, probe_location(1));
 }
 
-/* The largest of CONTEXT's own counts. */
-uint64_t context_peak(const struct context *context);
-
 /* Add FROM's own counts to INTO.  A call that only a child attests gets its count and target. */
 void context_add_own(struct context *into, const struct context *from);
 

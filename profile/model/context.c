@@ -246,6 +246,13 @@ void context_sum_total(struct context *context) {
     context->total = count_add(context->total, line->count);
 }
 
+uint64_t context_peak(const struct context *context) {
+  uint64_t peak = 0;
+  FOR_EACH_ELEMENT (const struct location_count, line, context->counts)
+    peak = MAX(peak, line->count);
+  return peak;
+}
+
 void context_walk(struct context *root, context_visitor *visit, void *data) {
   visit(root, data);
   FOR_EACH_POINTER (struct context, child, root->children)

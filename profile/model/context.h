@@ -101,6 +101,9 @@ void context_absorb(struct context *into, struct context *from);
 /* Mark CONTEXT as having a record, with the sum of its own counts as total. */
 void context_sum_total(struct context *context);
 
+/* The largest of its own counts. */
+uint64_t context_peak(const struct context *context);
+
 /* Call VISIT on ROOT and all below it, parents first. */
 typedef void context_visitor(struct context *context, void *data);
 void context_walk(struct context *root, context_visitor *visit, void *data);

@@ -58,6 +58,25 @@ END
   equals "$output" ""
 }
 
+@test "a new function that is called once is not optimised for size" {
+  cat >loops.c <<'END'
+int data[1000];
+__attribute__((noipa)) void old(int *a, int n) { for (int i = 0; i < n; i++) a[i] += i; }
+#ifdef EDITED
+__attribute__((noipa)) void new(int *a, int n) { for (int i = 0; i < n; i++) a[i] ^= i / 7; }
+#endif
+int main(void) {
+  for (int i = 0; i < 20000; i++) old(data, 1000);
+#ifdef EDITED
+  new(data, 1000);
+#endif
+}
+END
+  train app.prof loops.c
+  run -0 optimize app.prof -DEDITED -fopt-info-vec -c loops.c
+  grep -E '^loops.c:4:.*loop vectorized' <<<"$output"
+}
+
 @test "a function that GCC inlines early gets each caller's counts" {
   build two_callers.c '-DATTRIBUTES=static inline __attribute__((always_inline))'
   each_caller_has_its_own_layout

@@ -139,7 +139,7 @@ measure_plugin() {
   stale/compile -ftime-report 2>&1 | sed 's/([^)]*)//g' | awk -F: '
     { split($2, seconds, " ") }
     /^ TOTAL/ { total += seconds[1] + seconds[2] }
-    /^ [^:]*(csspgo|plugin)[^:]*: +[0-9]/ { ours += seconds[1] + seconds[2] }
+    /^ csspgo +: +[0-9]/ { ours += seconds[1] + seconds[2] }
     END { if (total) print "plugin stale", ours / total }' >../plugin
   rm -r "$scratch"
 }
