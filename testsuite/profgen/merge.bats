@@ -177,3 +177,24 @@ EOF
   contains "$output" "missing 2 of the 3 units of native-1.prof: main.cc, right.cc;"
   contains "$output" " _ZNK3boxIiEanERKS0_:1000"
 }
+
+# voting_profile PREFIX FIRST-CALL STEP: 200 functions of 12 probes, with calls at FIRST-CALL and after.
+voting_profile() {
+  awk -v prefix="$1" -v first="$2" -v step="$3" 'BEGIN {
+    for (f = 0; f < 200; f++) {
+      print prefix f ":1200:100"
+      for (i = 1; i <= 12; i++) print " " i ": 100" (i >= first && i % step == 0 ? " g:100" : "")
+      print " !CFGChecksum: 7"
+    }
+  }'
+}
+
+@test "the two probe orders are not mixed, unless the vote is overridden" {
+  voting_profile a 9 1 >old.txt
+  voting_profile b 3 3 >new.txt
+  run -1 profgen-lite merge -o both.prof old.txt new.txt
+  contains "$output" "old.txt has the order blocks-first, and new.txt has interleaved"
+  [ ! -e both.prof ]
+  profgen-lite merge -o both.prof --probe-order=new old.txt new.txt
+  equals "$(profgen-lite show --summary --json both.prof | jq .functions)" 400
+}
