@@ -174,17 +174,6 @@ static void resolve_records(struct resolution *resolution, const GArray *checksu
   }
 }
 
-static int compare_counts(const void *a, const void *b) {
-  const struct location_count *x = a, *y = b;
-  return location_compare(x->location, y->location);
-}
-
-static int compare_targets(const void *a, const void *b) {
-  const struct call_target *x = a, *y = b;
-  const int order = location_compare(x->location, y->location);
-  return order ? order : strcmp(x->callee, y->callee);
-}
-
 static int compare_children(const void *a, const void *b) {
   const struct context *x = *(struct context *const *)a, *y = *(struct context *const *)b;
   const int order = location_compare(x->callsite, y->callsite);
@@ -217,8 +206,8 @@ static inline void coalesce(GArray *array, size_t size, GCompareFunc compare) {
 }
 
 static void put_in_order(struct context *context, void *data G_GNUC_UNUSED) {
-  coalesce(context->counts, sizeof(struct location_count), compare_counts);
-  coalesce(context->targets, sizeof(struct call_target), compare_targets);
+  coalesce(context->counts, sizeof(struct location_count), location_count_compare);
+  coalesce(context->targets, sizeof(struct call_target), call_target_compare);
   GPtrArray *children = context->children;
   if (!is_ascending(children->pdata, children->len, sizeof(void *), compare_children))
     g_ptr_array_sort(children, compare_children);

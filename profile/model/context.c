@@ -49,25 +49,14 @@ struct tally {
   GCompareFunc compare;
 };
 
-static int compare_counts(const void *a, const void *b) {
-  const struct location_count *x = a, *y = b;
-  return location_compare(x->location, y->location);
-}
-
-static int compare_targets(const void *a, const void *b) {
-  const struct call_target *x = a, *y = b;
-  const int order = location_compare(x->location, y->location);
-  return order || x->callee == y->callee ? order : g_strcmp0(x->callee, y->callee);
-}
-
 static int compare_edges(const void *a, const void *b) {
   const struct edge_count *x = a, *y = b;
   return COMPARE(x->edge, y->edge);
 }
 
 #define TALLY(type, compare) ((struct tally){sizeof(type), offsetof(type, count), compare})
-#define COUNTS TALLY(struct location_count, compare_counts)
-#define TARGETS TALLY(struct call_target, compare_targets)
+#define COUNTS TALLY(struct location_count, location_count_compare)
+#define TARGETS TALLY(struct call_target, call_target_compare)
 #define EDGES TALLY(struct edge_count, compare_edges)
 
 static inline uint64_t *count_of(char *elements, uint32_t index, struct tally tally) {
@@ -212,7 +201,7 @@ const struct call_target *context_targets_at(const struct context *context,
                                              struct location location, uint32_t *count) {
   const struct call_target *targets = (const void *)context->targets->data;
   const uint32_t first = lower_bound(targets, context->targets->len, sizeof *targets,
-                                     &(struct call_target){location, NULL, 0}, compare_targets);
+                                     &(struct call_target){location, NULL, 0}, call_target_compare);
   uint32_t end = first;
   while (end < context->targets->len && location_compare(targets[end].location, location) == 0)
     end++;

@@ -62,6 +62,18 @@ static inline int location_compare(struct location a, struct location b) {
                               : COMPARE(a.discriminator, b.discriminator);
 }
 
+/* The orders of a context's counts and targets, as GCompareFuncs. */
+static inline int location_count_compare(const void *a, const void *b) {
+  return location_compare(((const struct location_count *)a)->location,
+                          ((const struct location_count *)b)->location);
+}
+
+static inline int call_target_compare(const void *a, const void *b) {
+  const struct call_target *x = (const struct call_target *)a, *y = (const struct call_target *)b;
+  const int order = location_compare(x->location, y->location);
+  return order || x->callee == y->callee ? order : g_strcmp0(x->callee, y->callee);
+}
+
 /* A context outside any tree; function_root and context_child make the ones inside. */
 struct context *context_new(struct function *function);
 /* Free CONTEXT with its children.  Its parent or function must no longer point to it. */
