@@ -142,7 +142,14 @@ static char *substitute(const char *text, const GPtrArray *shifted) {
   g_autoptr(GString) result = g_string_new(text);
   FOR_EACH_POINTER (const struct closure, closure, shifted) {
     g_autofree char *name = g_strdup(new_name(closure));
-    g_string_replace(result, closure->name, g_strdelimit(name, "#", settled), 0);
+    g_strdelimit(name, "#", settled);
+    size_t from = 0;
+    for (const char *at; (at = find_mention(result->str, from, closure->name));) {
+      const gssize position = at - result->str;
+      g_string_erase(result, position, (gssize)strlen(closure->name));
+      g_string_insert(result, position, name);
+      from = position + strlen(name);
+    }
   }
   return g_strdelimit(g_strdup(result->str), (char[]){settled, '\0'}, '#');
 }
@@ -151,7 +158,7 @@ static const struct closure *first_mentioned(GHashTable *names, const struct fun
                                              const GPtrArray *closures) {
   if (may_mention_closure(function->name))
     FOR_EACH_POINTER (const struct closure, closure, closures)
-      if (strstr(name_parts(names, function->name)->version_free, closure->name))
+      if (find_mention(name_parts(names, function->name)->version_free, 0, closure->name))
         return closure;
   return NULL;
 }

@@ -56,6 +56,13 @@ const struct name_parts *name_parts(GHashTable *cache, const char *name) {
   return parts;
 }
 
+const char *find_mention(const char *text, size_t from, const char *name) {
+  const char *at = strstr(text + from, name);
+  while (at && at > text && (g_ascii_isalnum(at[-1]) || strchr("_:~", at[-1])))
+    at = strstr(at + 1, name);
+  return at;
+}
+
 static const GArray *name_runs(GHashTable *cache, const char *name) {
   struct name_parts *parts = (struct name_parts *)name_parts(cache, name);
   if (!parts->runs)

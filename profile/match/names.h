@@ -14,6 +14,10 @@ GHashTable *name_cache_new(void);
 /* NAME is interned; the result belongs to CACHE. */
 const struct name_parts *name_parts(GHashTable *cache, const char *name);
 
+/* Where TEXT has the qualified NAME, at or after FROM and not as the end of a longer name; or NULL.
+ */
+const char *find_mention(const char *text, size_t from, const char *name);
+
 /* How alike two linkage names are, from 0 to 1. */
 double name_likeness(GHashTable *cache, const char *a, const char *b);
 

@@ -64,7 +64,7 @@ static void propose(const struct renamer *renamer, struct heir *heir, struct rec
   const double likeness = features_likeness(features(renamer, today), features(renamer, old));
   if (likeness < least_likeness || moved_away(renamer, old) ||
       (record->closure &&
-       !strstr(name_parts(renamer->names, today->name)->version_free, record->closure)))
+       !find_mention(name_parts(renamer->names, today->name)->version_free, 0, record->closure)))
     return;
   const double by_name = name_likeness(renamer->names, today->name, old->name);
   const struct candidate candidate = {likeness + bonus + NAME_WEIGHT * by_name, heir, record};

@@ -141,3 +141,21 @@ END
   rebase app.prof app.c other.c
   equals "$(entries_of moved) $(entries_of added)" "100 0"
 }
+
+@test "a new lambda in one function leaves alone those of functions whose names end alike" {
+  cat >app.cc <<'END'
+volatile int sink;
+void run(int n) {
+#ifdef ADDED
+  [](int x) { sink = x ^ 77; }(n);
+#endif
+  [](int x) { for (int i = 0; i < x; i++) if (i % 3) sink = i; }(n);
+}
+void rerun(int n) { [](int x) { while (x--) if (x & 8) sink = 5; }(n); }
+namespace other { void run(int n) { [](int x) { do sink = x / 3; while (x -= 2); }(n); } }
+int main() { run(100); rerun(1000); other::run(500); }
+END
+  train app.prof app.cc
+  rebase app.prof app.cc -DADDED
+  contains "$(cat report)" "1 function was matched under a new name, and (0/"
+}
