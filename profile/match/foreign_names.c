@@ -1,5 +1,6 @@
 #include "profile/match/foreign_names.h"
 
+#include "profile/model/demangle.h"
 #include "profile/model/guid.h"
 
 #include <md5.h>
@@ -37,20 +38,6 @@ bool name_is_fragment(const char *name) {
   return strstr(name, ".part.") || strstr(name, ".cold") || strstr(name, ".__part.");
 }
 
-/* Code calls the complete constructor or destructor, but that is as a rule an alias of the base
-   one, which is the one that profiles name. */
-static const char *base_variant(const struct profile *profile, const char *name) {
-  if (!g_str_has_prefix(name, "_Z"))
-    return name;
-  for (const char *at = strchr(name, '1'); at; at = strchr(at + 1, '1'))
-    if ((at[-1] == 'C' || at[-1] == 'D') && (at[1] == 'E' || at[1] == 'I')) {
-      g_autofree char *variant = g_strdup(name);
-      variant[at - name] = '2';
-      return profile_intern(profile, variant);
-    }
-  return name;
-}
-
 static void add_spelling(const struct foreign_names *names, const char *spelling,
                          const char *name) {
   if (!g_hash_table_contains(names->known, spelling))
@@ -85,7 +72,8 @@ struct foreign_names foreign_names_new(const struct profile *profile, const stru
       const char *callee = function->shape->calls[i].callee;
       if (!callee || g_hash_table_contains(names.known, callee))
         continue;
-      const char *name = base_variant(profile, callee);
+      const char *base = structor_name(callee, STRUCTOR_BASE, profile->names);
+      const char *name = base ? base : callee;
       add_name(&names, callee, name, has_guids);
       add_name(&names, name, name, has_guids);
     }

@@ -4,6 +4,7 @@
 #include "profile/match/likeness.h"
 #include "profile/match/mapping.h"
 #include "profile/match/units.h"
+#include "profile/model/demangle.h"
 
 #include <string.h>
 
@@ -41,18 +42,9 @@ static void flatten_tree(const struct lineage *lineage, const struct context *co
     flatten_tree(lineage, child);
 }
 
-/* GCC defines a base constructor or destructor (C2, D2) and calls it by the complete one's name.
-   NULL for other functions. */
+/* The name that code calls a constructor or destructor by; NULL for other functions. */
 static const char *alias_of(const struct lineage *lineage, const char *name) {
-  if (!g_str_has_prefix(name, "_Z"))
-    return NULL;
-  for (const char *at = name; (at = strchr(at + 1, '2'));)
-    if (strchr("CD", at[-1]) && at[1] && strchr("EIB", at[1])) {
-      g_autofree char *alias = g_strdup(name);
-      alias[at - name] = '1';
-      return profile_intern(lineage->profile, alias);
-    }
-  return NULL;
+  return structor_name(name, STRUCTOR_COMPLETE, lineage->profile->names);
 }
 
 static void add_named(const struct lineage *lineage, GHashTable *table, const char *name,

@@ -77,3 +77,26 @@ char *version_free_name(const char *name) {
   *end = '\0';
   return text;
 }
+
+/* Identifiers such as getC1 look like a variant, but only real ones demangle alike.  A name that
+   defeats the demangler goes by its looks. */
+static bool are_structor_variants(const char *a, const char *b) {
+  g_autofree char *x = demangled_name(a);
+  g_autofree char *y = demangled_name(b);
+  return strcmp(x, y) == 0 || strcmp(x, a) == 0;
+}
+
+const char *structor_name(const char *name, enum structor wanted, GStringChunk *names) {
+  if (!g_str_has_prefix(name, "_Z"))
+    return NULL;
+  const enum structor other = wanted == STRUCTOR_BASE ? STRUCTOR_COMPLETE : STRUCTOR_BASE;
+  for (const char *at = name; (at = strchr(at + 1, other));) {
+    if (!strchr("CD", at[-1]) || !at[1] || !strchr("EIB", at[1]))
+      continue;
+    g_autofree char *variant = g_strdup(name);
+    variant[at - name] = (char)wanted;
+    if (are_structor_variants(name, variant))
+      return g_string_chunk_insert_const(names, variant);
+  }
+  return NULL;
+}

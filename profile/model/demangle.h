@@ -15,6 +15,14 @@ char *demangled_name(const char *name);
    The native format's index holds these, so stored files depend on the rule. */
 char *version_free_name(const char *name);
 
+/* The digit that tells the variants of a constructor or destructor apart.  Code calls the complete
+   one, which is as a rule an alias of the base one, and that is the one that profiles name. */
+enum structor { STRUCTOR_COMPLETE = '1', STRUCTOR_BASE = '2' };
+
+/* If NAME is a constructor's or destructor's other variant, the name of its WANTED one, interned
+   in NAMES.  Otherwise NULL. */
+const char *structor_name(const char *name, enum structor wanted, GStringChunk *names);
+
 G_END_DECLS
 
 #endif

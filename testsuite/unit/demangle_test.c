@@ -37,7 +37,35 @@ START_TEST(a_name_that_expands_exponentially_stays_mangled) {
 }
 END_TEST
 
+static const struct {
+  const char *complete, *base;
+  bool are_variants;
+} structors[] = {
+    {"_ZN1SC1Ev", "_ZN1SC2Ev", true},
+    {"_ZN1SD1Ev", "_ZN1SD2Ev", true},
+    {"_ZN1SC1IiEET_", "_ZN1SC2IiEET_", true},
+    {"_ZN1SC1B3tagEv", "_ZN1SC2B3tagEv", true},
+    {"_ZN3RC2IiEC1Ev", "_ZN3RC2IiEC2Ev", true},
+    {"_ZN3RC1IiED1Ev", "_ZN3RC1IiED2Ev", true},
+    {"_ZN1SC1E?", "_ZN1SC2E?", true},
+    {"_ZN1S5getC1Ev", "_ZN1S5getC2Ev", false},
+    {"_ZN4hash3MD1Ev", "_ZN4hash3MD2Ev", false},
+    {"readC1E", "readC2E", false},
+};
+
+START_TEST(only_constructors_and_destructors_have_variants) {
+  g_autoptr(GStringChunk) names = g_string_chunk_new(64);
+  const char *complete = structors[_i].complete, *base = structors[_i].base;
+  const bool are_variants = structors[_i].are_variants;
+  ck_assert_pstr_eq(structor_name(complete, STRUCTOR_BASE, names), are_variants ? base : NULL);
+  ck_assert_pstr_eq(structor_name(base, STRUCTOR_COMPLETE, names), are_variants ? complete : NULL);
+  ck_assert_ptr_null(structor_name(base, STRUCTOR_BASE, names));
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+  tcase_add_loop_test(tests, only_constructors_and_destructors_have_variants, 0,
+                      G_N_ELEMENTS(structors));
   tcase_add_loop_test(tests, versions_are_left_out, 0, G_N_ELEMENTS(cases));
   tcase_add_test(tests, a_name_that_expands_exponentially_stays_mangled);
 }
