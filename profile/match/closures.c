@@ -179,7 +179,7 @@ static void deal_anew(struct lineage *lineage, GHashTable *names, const GPtrArra
     g_autofree char *name =
         substitute(name_parts(names, record->function->name)->version_free, old);
     struct heir *heir = g_hash_table_lookup(freed, name);
-    if (heir && !heir_record(heir) && record->once_defined && !record->heir && !record->superseded)
+    if (heir && !heir_record(heir) && record->once_defined && record_is_free(record))
       lineage_claim(lineage, heir, record);
   }
 }
@@ -187,7 +187,7 @@ static void deal_anew(struct lineage *lineage, GHashTable *names, const GPtrArra
 void renumber_closures(struct lineage *lineage, GHashTable *names) {
   g_autoptr(GHashTable) scopes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_scope);
   FOR_EACH_POINTER (const struct record, record, lineage->records)
-    if (record->once_defined && !record->superseded)
+    if (record->once_defined && !record->superseded_for)
       note_body(scopes, names, record->function, true);
   FOR_EACH_POINTER (const struct heir, heir, lineage->heirs)
     note_body(scopes, names, heir->function, false);

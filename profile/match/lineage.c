@@ -185,8 +185,9 @@ void lineage_claim(struct lineage *lineage, struct heir *heir, struct record *re
     struct record *other = record_at(lineage, i);
     if (other->heir || !are_versions(record, other))
       continue;
-    other->superseded = !same_code(other->function, heir->unchanged ? today : old);
-    if (!other->superseded) {
+    const bool is_same = same_code(other->function, heir->unchanged ? today : old);
+    other->superseded_for = is_same ? NULL : heir;
+    if (is_same) {
       other->heir = heir;
       g_ptr_array_add(heir->records, other);
     }
@@ -201,12 +202,9 @@ void lineage_claim(struct lineage *lineage, struct heir *heir, struct record *re
 
 void lineage_claim_all_versions(struct lineage *lineage) {
   FOR_EACH_POINTER (struct record, record, lineage->records) {
-    if (!record->superseded)
-      continue;
-    const char *name = lineage_today_name(lineage, record->function->name);
-    const struct heir *first = g_hash_table_lookup(lineage->heir_named, name);
-    record->superseded = false;
-    lineage_claim(lineage, add_claimant(lineage, first->function), record);
+    const struct heir *first = g_steal_pointer(&record->superseded_for);
+    if (first)
+      lineage_claim(lineage, add_claimant(lineage, first->function), record);
   }
 }
 
@@ -216,7 +214,7 @@ void lineage_release(struct lineage *lineage, struct heir *heir) {
     find_namesakes(lineage, heir_record(heir), &first, &end);
   for (uint32_t i = first; i < end; i++) {
     record_at(lineage, i)->heir = NULL;
-    record_at(lineage, i)->superseded = false;
+    record_at(lineage, i)->superseded_for = NULL;
   }
   g_ptr_array_set_size(heir->records, 0);
   heir->unchanged = false;

@@ -9,14 +9,14 @@ struct mapping;
 
 struct record {
   const struct function *function;
-  struct context *flat; /* The sum of its contexts, without children. */
-  bool once_defined;    /* By an earlier version of today's unit. */
-  bool superseded;      /* Another version of the function is nearer to today's. */
-  const char *closure;  /* Today's name of a renumbered lambda that its name mentions, or NULL. */
-  struct heir *heir;    /* NULL while unclaimed. */
-  struct heir *host;    /* The first function that its code was found folded into. */
-  uint64_t kept;        /* How many of its samples lie in code that is linked to today's. */
-  uint32_t index;       /* In the lineage, where namesakes are neighbours. */
+  struct context *flat;              /* The sum of its contexts, without children. */
+  bool once_defined;                 /* By an earlier version of today's unit. */
+  const struct heir *superseded_for; /* The heir that took a nearer version, or NULL. */
+  const char *closure; /* Today's name of a renumbered lambda that its name mentions, or NULL. */
+  struct heir *heir;   /* NULL while unclaimed. */
+  struct heir *host;   /* The first function that its code was found folded into. */
+  uint64_t kept;       /* How many of its samples lie in code that is linked to today's. */
+  uint32_t index;      /* In the lineage, where namesakes are neighbours. */
 };
 
 struct heir {
@@ -52,6 +52,11 @@ void lineage_claim(struct lineage *lineage, struct heir *heir, struct record *re
 void lineage_claim_all_versions(struct lineage *lineage);
 /* Take back HEIR's records. */
 void lineage_release(struct lineage *lineage, struct heir *heir);
+
+/* Whether neither RECORD nor another version of its function has been claimed. */
+static inline bool record_is_free(const struct record *record) {
+  return !record->heir && !record->superseded_for;
+}
 
 /* The record that stands for all of HEIR's, or NULL. */
 static inline struct record *heir_record(const struct heir *heir) {

@@ -62,7 +62,7 @@ static struct record_staleness describe_record(const struct record *record, enum
 static GArray *describe_records(const struct lineage *lineage, enum matcher matcher) {
   GArray *rows = g_array_new(false, false, sizeof(struct record_staleness));
   FOR_EACH_POINTER (const struct record, record, lineage->records)
-    if (record->flat->total && (record->heir || (record->once_defined && !record->superseded))) {
+    if (record->flat->total && (record->heir || (record->once_defined && record_is_free(record)))) {
       const struct record_staleness row = describe_record(record, matcher);
       g_array_append_val(rows, row);
     }

@@ -48,10 +48,6 @@ static const GArray *features(const struct renamer *renamer, const struct functi
   return known;
 }
 
-static bool is_free(const struct record *record) {
-  return !record->heir && !record->superseded;
-}
-
 /* The unit still calls it, but no longer defines it. */
 static bool moved_away(const struct renamer *renamer, const struct function *old) {
   return g_hash_table_contains(renamer->called_today, old->name) &&
@@ -84,7 +80,7 @@ static int compare_candidates(const void *a, const void *b) {
 static void accept_best(const struct renamer *renamer) {
   g_array_sort(renamer->candidates, compare_candidates);
   FOR_EACH_ELEMENT (const struct candidate, candidate, renamer->candidates)
-    if (!heir_record(candidate->heir) && is_free(candidate->record)) {
+    if (!heir_record(candidate->heir) && record_is_free(candidate->record)) {
       lineage_claim(renamer->lineage, candidate->heir, candidate->record);
       g_ptr_array_add(renamer->unexplored, candidate->heir);
     }
@@ -119,7 +115,7 @@ static void note_replaced_callee(const struct renamer *renamer, const struct rec
   struct heir *heir = g_hash_table_lookup(renamer->lineage->heir_named, today);
   if (!record && (!heir || !heir_record(heir)))
     rename_external(renamer, old, today, run);
-  else if (record && heir && is_free(record) && !heir_record(heir))
+  else if (record && heir && record_is_free(record) && !heir_record(heir))
     propose(renamer, heir, record, same_base(renamer, old, today) ? 0 : LIKENESS_IN_PLACE,
             caller->flat->total ? RUNNING_CALLER_BONUS : 0);
 }
@@ -208,8 +204,8 @@ static bool may_adopt(const struct record *record, enum clue clue) {
   if (!record->function->shape)
     return false;
   if (clue != CLUE_VERSION_FREE_NAME)
-    return is_free(record) && record->once_defined;
-  return is_free(record) && (record->once_defined || !record->function->is_static);
+    return record_is_free(record) && record->once_defined;
+  return record_is_free(record) && (record->once_defined || !record->function->is_static);
 }
 
 struct group {

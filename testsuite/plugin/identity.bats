@@ -159,3 +159,18 @@ END
   rebase app.prof app.cc -DADDED
   contains "$(cat report)" "1 function was matched under a new name, and (0/"
 }
+
+@test "all versions of a function follow it to a unit that no longer calls it" {
+  local others='void one(void) {} void two(void) {}'
+  echo 'int helper(int); int main(void) { return helper(0); }' >app.c
+  for factor in 2 300; do
+    echo "$others int helper(int x) { return x * $factor; }" >lib.c
+    train "$factor.prof" app.c lib.c
+  done
+  echo 'int helper(int x) { return x; } int helper2(int); int main(void) { return helper2(0); }' >app.c
+  echo "$others int helper2(int x) { return x & 5; }" >lib.c
+  train today.prof app.c lib.c
+  profgen-lite merge -o both.prof 2.prof 300.prof
+  profgen-lite merge --onto today.prof -o rebased.prof both.prof
+  equals "$(entries_of main) $(entries_of helper)" "2 2"
+}
