@@ -37,7 +37,9 @@ void context_add_own(struct context *into, const struct context *from) {
 static void flatten_tree(const struct lineage *lineage, const struct context *context) {
   if (context_is_duplicate(context))
     return;
-  context_add_own(lineage_record(lineage, context->function)->flat, context);
+  struct record *record = lineage_record(lineage, context->function);
+  record->has_contexts = true;
+  context_add_own(record->flat, context);
   FOR_EACH_POINTER (const struct context, child, context->children)
     flatten_tree(lineage, child);
 }

@@ -10,6 +10,7 @@ struct mapping;
 struct record {
   const struct function *function;
   struct context *flat;              /* The sum of its contexts, without children. */
+  bool has_contexts;                 /* Perhaps only ones without a count. */
   bool once_defined;                 /* By an earlier version of today's unit. */
   const struct heir *superseded_for; /* The heir that took a nearer version, or NULL. */
   const char *closure; /* Today's name of a renumbered lambda that its name mentions, or NULL. */

@@ -232,16 +232,16 @@ static void plan_identity(const struct lineage *lineage, struct heir *heir) {
   }
 }
 
-static bool ever_ran(const struct heir *heir) {
+static bool has_contexts(const struct heir *heir) {
   FOR_EACH_POINTER (const struct record, record, heir->records)
-    if (record->flat->total || record->flat->head)
+    if (record->has_contexts)
       return true;
   return false;
 }
 
 void plan_heir(const struct lineage *lineage, struct heir *heir, enum matcher matcher) {
   heir->given_up = !heir->unchanged && matcher == MATCHER_NONE;
-  if (!ever_ran(heir))
+  if (!has_contexts(heir))
     return;
   if (!heir->unchanged)
     heir->sites_before = shape_sites(heir->function->shape);

@@ -381,6 +381,27 @@ START_TEST(a_context_whose_parent_is_dropped_joins_the_root) {
 }
 END_TEST
 
+static void forget_counts(struct context *context, void *unused G_GNUC_UNUSED) {
+  context->head = context->total = 0;
+  g_array_set_size(context->targets, 0);
+  g_array_set_size(context->edges, 0);
+  FOR_EACH_ELEMENT (struct location_count, line, context->counts)
+    line->count = 0;
+}
+
+START_TEST(a_context_without_counts_is_matched_too) {
+  g_autoptr(profile_t) old = run(&CHAIN, 100);
+  context_walk(find(old, 1)->root->children->pdata[0], forget_counts, NULL);
+  struct program program = CHAIN;
+  program.functions[1] = (struct made_function){2, 1, {{22, 3, 0, 0}}};
+  struct match_result result = match(old, &program, MATCHER_SHAPE);
+  const struct context *shrunk = find(result.rebased, 1)->root->children->pdata[0];
+  ck_assert_ptr_null(context_find_count(shrunk, probe_location(4)));
+  ck_assert_uint_eq(((const struct context *)shrunk->children->pdata[0])->callsite.offset, 2);
+  match_result_clear(&result);
+}
+END_TEST
+
 START_TEST(what_was_never_sampled_is_not_zero) {
   struct program program = CHAIN;
   program.functions[program.function_count++] = (struct made_function){4, 1, {{40, 0, 0, 0}}};
@@ -431,6 +452,7 @@ void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, blocks_get_their_counts_from_both_halves, MATCHER_OFFSET,
                       MATCHER_SHAPE + 1);
   tcase_add_test(tests, a_context_whose_parent_is_dropped_joins_the_root);
+  tcase_add_test(tests, a_context_without_counts_is_matched_too);
   tcase_add_test(tests, what_was_never_sampled_is_not_zero);
   tcase_add_test(tests, one_record_has_one_heir);
   tcase_add_test(tests, a_callee_in_another_unit_is_renamed_by_its_place);
