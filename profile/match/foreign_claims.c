@@ -137,16 +137,6 @@ static bool is_own_fragment(const struct foreign_names *names, const struct cont
   return name_is_fragment(name) && todays_name(names, name) == record->function->name;
 }
 
-static uint64_t calls_to(const struct context *record, struct location callsite,
-                         const char *callee) {
-  uint32_t count;
-  const struct call_target *targets = context_targets_at(record, callsite, &count);
-  for (uint32_t i = 0; i < count; i++)
-    if (targets[i].callee == callee)
-      return targets[i].count;
-  return 0;
-}
-
 /* LLVM lists no call where it inlined one.  Where it lists some, they may be the same ones. */
 static void add_inlined_call(const struct foreign_names *names, struct context *record,
                              const struct context *inlinee) {
@@ -154,7 +144,8 @@ static void add_inlined_call(const struct foreign_names *names, struct context *
   const uint64_t calls = entries(names->profile, inlinee);
   if (!calls)
     return;
-  const uint64_t unlisted = count_subtract(calls, calls_to(record, inlinee->callsite, callee));
+  const uint64_t unlisted =
+      count_subtract(calls, context_target_count(record, inlinee->callsite, callee));
   const uint64_t uncounted = count_subtract(calls, context_count(record, inlinee->callsite));
   context_add_target(record, inlinee->callsite, callee, unlisted);
   context_add_count(record, inlinee->callsite, uncounted);

@@ -10,15 +10,6 @@
 
 static const double LIKENESS_OF_COPY = 0.8, MAX_NEARNESS = 2;
 
-static bool lists_target(const struct context *context, const struct context *child) {
-  uint32_t count;
-  const struct call_target *targets = context_targets_at(context, child->callsite, &count);
-  for (uint32_t i = 0; i < count; i++)
-    if (targets[i].callee == child->function->name)
-      return true;
-  return false;
-}
-
 void context_add_own(struct context *into, const struct context *from) {
   const uint64_t head = count_add(into->head, context_entries(from));
   context_add_record(into, from, 1);
@@ -26,7 +17,7 @@ void context_add_own(struct context *into, const struct context *from) {
   into->attributes &= ~CONTEXT_DUPLICATED_INTO_BASE;
   FOR_EACH_POINTER (const struct context, child, from->children) {
     const uint64_t calls = context_entries(child);
-    if (!calls || lists_target(from, child))
+    if (!calls || context_find_target(from, child->callsite, child->function->name))
       continue;
     context_add_target(into, child->callsite, child->function->name, calls);
     if (!context_count(from, child->callsite))

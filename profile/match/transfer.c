@@ -3,8 +3,6 @@
 #include "profile/match/guesses.h"
 #include "profile/match/lineage.h"
 
-#include <stdlib.h>
-
 /* How much cooler than the old function's hottest block a guessed loop may be left. */
 enum { MAX_COOLING = 4 };
 /* A probability that was measured in another place rules nothing out. */
@@ -44,10 +42,6 @@ static struct reading read_block(const struct transfer *transfer, uint32_t index
              : read_location(transfer, piece->frame, old->calls[block->first_call].location);
 }
 
-static int compare_edge_counts(const void *edge, const void *element) {
-  return COMPARE(*(const uint32_t *)edge, ((const struct edge_count *)element)->edge);
-}
-
 /* EDGE is one of several out of the old block SOURCE. */
 static struct reading read_edge(const struct transfer *transfer, uint32_t source, uint32_t edge) {
   const struct expansion *old = transfer->mapping->old;
@@ -58,10 +52,7 @@ static struct reading read_edge(const struct transfer *transfer, uint32_t source
   if (!shape_edge_is_critical(shape, piece->block, own))
     return read_block(transfer, old->shape->edges[edge].target);
   const struct context *context = transfer->old[piece->frame].context;
-  const struct edge_count *found = context && context->edges->len
-                                       ? bsearch(&own, context->edges->data, context->edges->len,
-                                                 sizeof *found, compare_edge_counts)
-                                       : NULL;
+  const struct edge_count *found = context ? context_find_edge(context, own) : NULL;
   return scale_reading(transfer, piece->frame, found ? &found->count : NULL);
 }
 

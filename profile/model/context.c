@@ -121,18 +121,31 @@ static int compare_child(const void *element, const void *key) {
 }
 
 static uint32_t child_position(const struct context *parent, struct location callsite,
-                               struct function *callee) {
-  const struct context key = {.function = callee, .callsite = callsite};
+                               const struct function *callee) {
+  const struct context key = {.function = (struct function *)callee, .callsite = callsite};
   return lower_bound(parent->children->pdata, parent->children->len, sizeof(void *), &key,
                      compare_child);
+}
+
+static struct context *child_if_at(const struct context *parent, uint32_t at,
+                                   struct location callsite, const struct function *callee) {
+  struct context *child = at < parent->children->len ? parent->children->pdata[at] : NULL;
+  return child && child->function == callee && location_compare(child->callsite, callsite) == 0
+             ? child
+             : NULL;
+}
+
+struct context *context_find_child(const struct context *parent, struct location callsite,
+                                   const struct function *callee) {
+  return child_if_at(parent, child_position(parent, callsite, callee), callsite, callee);
 }
 
 /* If there is no such child, NEWCOMER becomes it, or a new context if that is NULL. */
 static struct context *find_or_insert(struct context *parent, struct location callsite,
                                       struct function *callee, struct context *newcomer) {
   const uint32_t at = child_position(parent, callsite, callee);
-  struct context *child = at < parent->children->len ? parent->children->pdata[at] : NULL;
-  if (child && child->function == callee && location_compare(child->callsite, callsite) == 0)
+  struct context *child = child_if_at(parent, at, callsite, callee);
+  if (child)
     return child;
   child = newcomer ? newcomer : context_new(callee);
   child->parent = parent;
@@ -187,13 +200,28 @@ const struct location_count *context_find_count(const struct context *context,
   return tally_find(context->counts, &(struct location_count){location, 0}, COUNTS);
 }
 
+const struct call_target *context_find_target(const struct context *context,
+                                              struct location location, const char *callee) {
+  return tally_find(context->targets, &(struct call_target){location, callee, 0}, TARGETS);
+}
+
+const struct edge_count *context_find_edge(const struct context *context, uint32_t edge) {
+  return tally_find(context->edges, &(struct edge_count){edge, 0}, EDGES);
+}
+
 uint64_t context_count(const struct context *context, struct location location) {
   const struct location_count *found = context_find_count(context, location);
   return found ? found->count : 0;
 }
 
+uint64_t context_target_count(const struct context *context, struct location location,
+                              const char *callee) {
+  const struct call_target *found = context_find_target(context, location, callee);
+  return found ? found->count : 0;
+}
+
 uint64_t context_edge_count(const struct context *context, uint32_t edge) {
-  const struct edge_count *found = tally_find(context->edges, &(struct edge_count){edge, 0}, EDGES);
+  const struct edge_count *found = context_find_edge(context, edge);
   return found ? found->count : 0;
 }
 

@@ -82,6 +82,9 @@ void context_free(struct context *context);
 /* The child for CALLEE at CALLSITE, made if need be. */
 struct context *context_child(struct context *parent, struct location callsite,
                               struct function *callee);
+/* The same, or NULL. */
+struct context *context_find_child(const struct context *parent, struct location callsite,
+                                   const struct function *callee);
 /* The children at CALLSITE: returns how many, and the first one's index. */
 uint32_t context_children_at(const struct context *parent, struct location callsite,
                              uint32_t *first);
@@ -92,10 +95,16 @@ void context_add_target(struct context *context, struct location location, const
                         uint64_t count);
 void context_add_edge(struct context *context, uint32_t edge, uint64_t count);
 
-/* NULL where LOCATION has no line, which differs from a count of 0. */
+/* NULL where there is no such entry, which differs from a count of 0. */
 const struct location_count *context_find_count(const struct context *context,
                                                 struct location location);
+const struct call_target *context_find_target(const struct context *context,
+                                              struct location location, const char *callee);
+const struct edge_count *context_find_edge(const struct context *context, uint32_t edge);
+/* The same counts, with 0 for none. */
 uint64_t context_count(const struct context *context, struct location location);
+uint64_t context_target_count(const struct context *context, struct location location,
+                              const char *callee);
 uint64_t context_edge_count(const struct context *context, uint32_t edge);
 /* The targets at LOCATION: returns the first, and how many there are. */
 const struct call_target *context_targets_at(const struct context *context,

@@ -22,15 +22,6 @@ static void move_counts(struct context *into, struct context *from, const struct
   }
 }
 
-static uint64_t target_count(const struct context *context, const struct call_target *like) {
-  uint32_t count;
-  const struct call_target *targets = context_targets_at(context, like->location, &count);
-  for (uint32_t i = 0; i < count; i++)
-    if (targets[i].callee == like->callee)
-      return targets[i].count;
-  return 0;
-}
-
 /* Move from FROM, which may be NULL, what INTO still lacks of GOAL's record. */
 static void move_record(struct context *into, struct context *from, const struct context *goal) {
   if (!from || !from->has_record)
@@ -38,8 +29,10 @@ static void move_record(struct context *into, struct context *from, const struct
   into->head += take(&from->head, count_subtract(goal->head, into->head));
   move_counts(into, from, goal);
   FOR_EACH_ELEMENT (struct call_target, target, from->targets) {
-    const uint64_t moved = take(
-        &target->count, count_subtract(target_count(goal, target), target_count(into, target)));
+    const uint64_t missing =
+        count_subtract(context_target_count(goal, target->location, target->callee),
+                       context_target_count(into, target->location, target->callee));
+    const uint64_t moved = take(&target->count, missing);
     if (moved)
       context_add_target(into, target->location, target->callee, moved);
   }
@@ -53,17 +46,6 @@ static void move_record(struct context *into, struct context *from, const struct
   context_sum_total(into);
 }
 
-static struct context *find_child(const struct context *parent, struct location callsite,
-                                  const struct function *callee) {
-  uint32_t first;
-  for (uint32_t count = context_children_at(parent, callsite, &first); count; count--) {
-    struct context *child = parent->children->pdata[first + count - 1];
-    if (child->function == callee)
-      return child;
-  }
-  return NULL;
-}
-
 /* PARENT is where the parent of FROM went, or NULL while the frames so far are all known.  SOURCE
    is where the parent's counts were, if it was known. */
 static void join_tree(const struct joining *joining, const struct context *from,
@@ -75,7 +57,7 @@ static void join_tree(const struct joining *joining, const struct context *from,
     context_add_record(into, from, 1);
     source = NULL;
   } else if (into) {
-    source = source ? find_child(source, from->callsite, function) : NULL;
+    source = source ? context_find_child(source, from->callsite, function) : NULL;
     source = source ? source : function->root;
     struct context *moved = context_new(function);
     move_record(moved, source, from);

@@ -83,6 +83,11 @@ START_TEST(targets_and_children_are_found_by_call_site) {
   ck_assert_uint_eq(context_children_at(root, probe_location(5), &first), 3);
   ck_assert_uint_eq(first, 3);
   ck_assert_uint_eq(context_children_at(root, probe_location(6), &first), 0);
+  const struct function *m = function_named("m");
+  ck_assert_ptr_eq(context_find_child(root, probe_location(5), m), root->children->pdata[4]);
+  ck_assert_ptr_null(context_find_child(root, probe_location(5), function_named("b")));
+  ck_assert_uint_eq(context_target_count(root, probe_location(5), m->name), 1);
+  ck_assert_ptr_null(context_find_target(root, probe_location(6), m->name));
 }
 END_TEST
 
