@@ -35,8 +35,7 @@ GArray *profile_call_sites(const struct context *flat) {
   return calls;
 }
 
-static int compare_indices(const void *a, const void *b, void *unused) {
-  (void)unused;
+static int compare_indices(const void *a, const void *b, void *unused G_GNUC_UNUSED) {
   return COMPARE(GPOINTER_TO_UINT(a), GPOINTER_TO_UINT(b));
 }
 
@@ -91,7 +90,7 @@ static void shift_sites(struct site *first, const struct site *end, int64_t delt
 GArray *place_sites(const GArray *code, const GArray *calls, enum matcher matcher,
                     bool *hit_size_limit) {
   GArray *placed = g_array_copy((GArray *)code);
-  if (matcher == MATCHER_NONE || !code->len)
+  if (!code->len)
     return placed;
   g_autofree uint32_t *anchors = g_new(uint32_t, code->len);
   if (matcher == MATCHER_OFFSET || !anchor_in_order(code, calls, anchors)) {

@@ -26,7 +26,7 @@ static inline bool callee_fits(const char *code, const char *profiled) {
 }
 
 /* A copy of CODE with each site moved to its location in the profile, whose calls are CALLS; no
-   longer sorted.  MATCHER_NONE moves nothing, MATCHER_OFFSET anchors greedily and the others by
+   longer sorted.  MATCHER_OFFSET anchors greedily, and any other MATCHER by
    longest common subsequence.  Where that is too costly, it anchors greedily and sets
    *HIT_SIZE_LIMIT.  A site that would come before the function's start gets NO_LOCATION. */
 GArray *place_sites(const GArray *code, const GArray *calls, enum matcher matcher,

@@ -4,7 +4,6 @@
 #include "profile/match/blocks.h"
 
 #include "profile/match/adjacency.h"
-#include "profile/match/expansion.h"
 #include "profile/match/lcs.h"
 
 #include <xxhash.h>

@@ -55,14 +55,4 @@ static inline const struct frame *expansion_frame(const struct expansion *expans
 uint32_t expansion_find_call(const struct expansion *expansion, uint32_t frame,
                              struct location location);
 
-/* A block that does nothing but lead to the next. */
-static inline bool block_is_empty(const struct shape_block *block) {
-  return !block->sketch && !block->call_count && !block->test_hash && block->edge_count <= 1;
-}
-
-static inline bool block_is_condition(const struct shape *shape, const struct shape_block *block) {
-  return block->edge_count == 2 && (shape->edges[block->first_edge].kind == BRANCH_TRUE ||
-                                    shape->edges[block->first_edge].kind == BRANCH_FALSE);
-}
-
 #endif

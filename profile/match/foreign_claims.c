@@ -181,8 +181,7 @@ bool record_has_samples(const struct context *record) {
 static void gather(const struct search *search, const struct context *source,
                    struct context *caller) {
   const struct foreign_names *names = search->names;
-  if (source->parent && names->profile->layout == LAYOUT_NESTED &&
-      (source->attributes & CONTEXT_DUPLICATED_INTO_BASE))
+  if (inlinee_is_duplicate(names->profile, source))
     return;
   const struct candidate *candidate = g_hash_table_lookup(search->candidate_of, source->function);
   const struct claim *claim = candidate ? candidate->claim : NULL;

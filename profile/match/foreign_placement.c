@@ -72,13 +72,9 @@ static GArray *unmoved_blocks(const struct shape *shape, const struct placement_
   return blocks;
 }
 
-static int compare_offsets(const void *a, const void *b) {
-  return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
-}
-
 /* Sort OFFSETS, and drop repeated and negative ones. */
 static GArray *distinct_offsets(const struct placer *placer, GArray *offsets) {
-  g_array_sort(offsets, compare_offsets);
+  g_array_sort(offsets, uint32_compare);
   uint32_t *kept = (uint32_t *)(void *)offsets->data, count = 0;
   FOR_EACH_ELEMENT (const uint32_t, offset, offsets)
     if (!is_negative(placer, *offset) && (!count || kept[count - 1] != *offset))
@@ -104,7 +100,7 @@ static GArray *profiled_offsets(const struct placer *placer) {
 
 static uint32_t moved(GArray *code, const uint32_t *sources, uint32_t offset) {
   unsigned index;
-  return g_array_binary_search(code, &offset, compare_offsets, &index) ? sources[index] : offset;
+  return g_array_binary_search(code, &offset, uint32_compare, &index) ? sources[index] : offset;
 }
 
 static int compare_source_order(const void *a, const void *b) {
@@ -262,7 +258,7 @@ static uint64_t count_lost(const struct placer *placer) {
   FOR_EACH_ELEMENT (const struct location_count, line, placer->flat->counts) {
     const uint32_t offset = line->location.offset;
     const bool needs_block = placer->rules->numbering != BY_LINE || (offset && offset < last);
-    if (needs_block && !g_array_binary_search(reached, &offset, compare_offsets, NULL))
+    if (needs_block && !g_array_binary_search(reached, &offset, uint32_compare, NULL))
       lost = count_add(lost, line->count);
   }
   return MIN(lost, placer->flat->total);

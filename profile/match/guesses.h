@@ -5,7 +5,7 @@
 #include "profile/match/mapping.h"
 
 /* GCC's guess or, since a stored shape has none, an even share unless EDGE leads to abort or the
- * like. */
+   like. */
 float edge_guess(const struct shape *shape, const struct shape_block *source,
                  const struct shape_edge *edge);
 

@@ -23,15 +23,11 @@ static void add_shape(GArray *features, const struct shape *shape) {
       add_feature(features, FEATURE_CALLEE, g_str_hash(shape->calls[i].callee));
 }
 
-static int compare_features(const void *a, const void *b) {
-  return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
-}
-
 GArray *features_of(const struct shape *const *shapes, uint32_t count) {
   GArray *features = g_array_new(false, false, sizeof(uint32_t));
   for (uint32_t i = 0; i < count; i++)
     add_shape(features, shapes[i]);
-  g_array_sort(features, compare_features);
+  g_array_sort(features, uint32_compare);
   return features;
 }
 
@@ -41,7 +37,7 @@ GArray *features_of_text(const char *text) {
     run = (run << 8 | (unsigned char)*text) & 0xffffff;
     g_array_append_val(features, run);
   }
-  g_array_sort(features, compare_features);
+  g_array_sort(features, uint32_compare);
   return features;
 }
 

@@ -11,8 +11,8 @@ enum matcher { MATCHER_NONE, MATCHER_OFFSET, MATCHER_LCS, MATCHER_SHAPE };
 
 struct match_options {
   enum matcher matcher;
-  enum probe_order
-      probe_order;   /* Of a foreign profile; unknown to go by what it states or votes. */
+  /* Of a foreign profile; unknown to go by what it states, or else by its probes. */
+  enum probe_order probe_order;
   bool all_versions; /* Add up every stored version of a function, not only the nearest. */
 };
 

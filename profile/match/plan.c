@@ -20,10 +20,9 @@ static bool is_worth_splicing(const struct shape *shape) {
   return shape->call_count || shape->edge_count >= shape->block_count || shape->block_count > 2;
 }
 
-static const struct function *choose_new_callee(const struct function *caller, struct location site,
+static const struct function *choose_new_callee(const struct function *caller G_GNUC_UNUSED,
+                                                struct location site G_GNUC_UNUSED,
                                                 const char *callee, void *data) {
-  (void)caller;
-  (void)site;
   const struct splicing *splicing = data;
   const struct heir *heir = g_hash_table_lookup(splicing->lineage->heir_named, callee);
   return heir && !heir_record(heir) && is_worth_splicing(heir->function->shape) ? heir->function

@@ -60,7 +60,7 @@ static struct reading read_edge(const struct transfer *transfer, uint32_t source
 static bool did_leak(const struct transfer *transfer, uint32_t index, uint64_t count) {
   const struct expansion *old = transfer->mapping->old;
   const struct shape_block *block = &old->shape->blocks[index];
-  if (!count || !block->call_count || !block->edge_count || transfer->source != SOURCE_COUNTERS)
+  if (!block->call_count || !block->edge_count || transfer->source != SOURCE_COUNTERS)
     return false;
   if (block->edge_count == 1)
     return read_block(transfer, old->shape->edges[block->first_edge].target).count < count;
@@ -81,7 +81,7 @@ static void observe_block(const struct transfer *transfer, uint32_t index,
   const enum certainty if_zero = link.certainty == COUNT_MEASURED ? COUNT_ROUGH : COUNT_UNKNOWN;
   const enum certainty most = old.count ? link.certainty : if_zero;
   graph->blocks[index] = (struct flow_block){old.count, MIN(old.certainty, most),
-                                             did_leak(transfer, link.old, old.count)};
+                                             old.count && did_leak(transfer, link.old, old.count)};
 
   const struct shape_block *block = &shape->blocks[index];
   for (uint32_t i = block->first_edge; i < block->first_edge + block->edge_count; i++) {

@@ -23,6 +23,11 @@ G_BEGIN_DECLS
 /* -1, 0 or 1, for sorting. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
+/* Two uint32_t, as a GCompareFunc. */
+static inline int uint32_compare(const void *a, const void *b) {
+  return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
 /* Set ERROR to one whole message for the user and return false. */
 bool fail(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 

@@ -6,8 +6,8 @@
 
 G_BEGIN_DECLS
 
-/* NAME demangled with its parameters, or a copy if it is no C++ name or would pass 64 KB.  The
-   caller frees it. */
+/* NAME demangled with its parameters, or a copy if it is no C++ name, is longer than the 1024 bytes
+   that libiberty takes, or would pass 64 KB.  The caller frees it. */
 char *demangled_name(const char *name);
 
 /* The same without suffixes from the first dot, ABI tags, and inline namespaces that carry a

@@ -71,7 +71,7 @@ static bool lacks_inlined_calls(const struct profile *profile) {
          !(profile->flags & PROFILE_KEEPS_CALLS);
 }
 
-static bool is_duplicate(const struct profile *profile, const struct context *context) {
+bool inlinee_is_duplicate(const struct profile *profile, const struct context *context) {
   return profile->layout == LAYOUT_NESTED && context->parent &&
          (context->attributes & CONTEXT_DUPLICATED_INTO_BASE);
 }
@@ -98,7 +98,7 @@ static void add_without_inlinees(const struct profile *profile, struct context *
 
 static void flatten_tree(const struct conversion *conversion, const struct context *context) {
   const bool as_llvm = lacks_inlined_calls(conversion->from);
-  if (!as_llvm && is_duplicate(conversion->from, context))
+  if (!as_llvm && inlinee_is_duplicate(conversion->from, context))
     return;
   if (context->has_record) {
     struct context *base = new_base(conversion, context);
@@ -122,7 +122,7 @@ static void unnest_tree(const struct conversion *conversion, struct context *int
   if (lacks_inlined_calls(conversion->from) && from->parent)
     into->head = context_entry_estimate(from, LAYOUT_NESTED);
   FOR_EACH_POINTER (const struct context, child, from->children)
-    if (!is_duplicate(conversion->from, child))
+    if (!inlinee_is_duplicate(conversion->from, child))
       unnest_tree(conversion, new_child(conversion, into, child), child);
 }
 

@@ -27,6 +27,9 @@ struct profile *profile_reshape(const struct profile *profile, enum profile_layo
    beside the same frame with one.  Join the two, in place. */
 void profile_unite_frames(struct profile *profile);
 
+/* Whether CONTEXT is an inlinee of PROFILE whose tree its function's base record counts too. */
+bool inlinee_is_duplicate(const struct profile *profile, const struct context *context);
+
 /* How often CONTEXT, of a profile with LAYOUT, was entered, by LLVM's rule. */
 uint64_t context_entry_estimate(const struct context *context, enum profile_layout layout);
 

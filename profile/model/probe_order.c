@@ -40,15 +40,11 @@ static void mark_context(const struct ballot *ballot, const struct context *cont
     mark(ballot, child->callsite.offset, PROBE_CALL);
 }
 
-static int compare_ids(const void *a, const void *b) {
-  return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
-}
-
 /* Vote for the old order if over 80% of the pairs of a block and a call have the block first.
    Leaves BALLOT blank. */
 static void cast(const struct ballot *ballot, struct probe_order_vote *vote) {
   uint64_t blocks = 0, calls = 0, blocks_first = 0;
-  g_array_sort(ballot->ids, compare_ids);
+  g_array_sort(ballot->ids, uint32_compare);
   FOR_EACH_ELEMENT (const uint32_t, id, ballot->ids) {
     if (ballot->kinds[*id] == PROBE_CALL) {
       calls++;

@@ -102,6 +102,16 @@ static inline bool shape_edge_is_critical(const struct shape *shape, uint32_t bl
          shape->blocks[shape->edges[edge].target].predecessor_count > 1;
 }
 
+/* A block that does nothing but lead to the next. */
+static inline bool block_is_empty(const struct shape_block *block) {
+  return !block->sketch && !block->call_count && !block->test_hash && block->edge_count <= 1;
+}
+
+static inline bool block_is_condition(const struct shape *shape, const struct shape_block *block) {
+  return block->edge_count == 2 && (shape->edges[block->first_edge].kind == BRANCH_TRUE ||
+                                    shape->edges[block->first_edge].kind == BRANCH_FALSE);
+}
+
 /* A checksum is a sum: one term for all but the integer constants, and this term for each of those
    that is not a line_constant. */
 uint64_t checksum_constant_term(uint32_t ordinal, uint64_t value);

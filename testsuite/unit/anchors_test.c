@@ -39,7 +39,6 @@ END_TEST
 START_TEST(greedy_anchors_cross_and_common_ones_do_not) {
   check_placed(" NS NS", " S NS", MATCHER_OFFSET, "4 5 7 2");
   check_placed(" NS NS", " S NS", MATCHER_LCS, "2 2 4 5");
-  check_placed(" NS NS", " S NS", MATCHER_NONE, "2 3 5 6");
 }
 END_TEST
 
