@@ -8,29 +8,26 @@ struct name {
   const char *text, *interned;
 };
 
-void column_writer_init(struct column_writer *out, GString *rows) {
-  *out = (struct column_writer){.is_rows = rows != NULL};
+void column_writer_init(struct column_writer *out) {
+  *out = (struct column_writer){0};
   for (int i = 0; i < COLUMN_COUNT; i++)
-    out->columns[i] = rows ? rows : buffer_new();
+    out->columns[i] = buffer_new();
 }
 
 void column_writer_clear(struct column_writer *out) {
   for (int i = 0; i < COLUMN_COUNT; i++) {
     g_clear_pointer(&out->dictionaries[i], g_hash_table_unref);
-    if (!out->is_rows)
-      g_string_free(out->columns[i], true);
+    g_string_free(out->columns[i], true);
   }
 }
 
-void column_reader_init(struct column_reader *reader, struct cursor *in, bool is_rows) {
+void column_reader_init(struct column_reader *reader, struct cursor *in) {
   *reader = (struct column_reader){.names = g_array_new(false, false, sizeof(struct name))};
   uint64_t sizes[COLUMN_COUNT];
   for (int i = 0; i < COLUMN_COUNT; i++)
-    sizes[i] = is_rows ? 0 : cursor_uleb(in);
-  for (int i = 0; i < COLUMN_COUNT; i++) {
-    reader->storage[i] = cursor_take(in, sizes[i]);
-    reader->columns[i] = is_rows ? in : &reader->storage[i];
-  }
+    sizes[i] = cursor_uleb(in);
+  for (int i = 0; i < COLUMN_COUNT; i++)
+    reader->columns[i] = cursor_take(in, sizes[i]);
 }
 
 void column_reader_clear(struct column_reader *in) {
@@ -41,8 +38,8 @@ void column_reader_clear(struct column_reader *in) {
 
 const struct cursor *column_failure(const struct column_reader *in) {
   for (int i = 0; i < COLUMN_COUNT; i++)
-    if (!cursor_ok(in->columns[i]))
-      return in->columns[i];
+    if (!cursor_ok(&in->columns[i]))
+      return &in->columns[i];
   return NULL;
 }
 
@@ -70,7 +67,7 @@ bool column_put_key(struct column_writer *out, enum column column, uint64_t key)
 bool column_get_key(struct column_reader *in, enum column column, uint64_t *key) {
   const GArray *dictionary = in->dictionaries[column];
   const uint32_t reference =
-      cursor_index(in->columns[column], FIRST_KEY + (dictionary ? dictionary->len : 0));
+      cursor_index(&in->columns[column], FIRST_KEY + (dictionary ? dictionary->len : 0));
   if (!dictionary || reference == NEW_KEY)
     return false;
   *key = g_array_index(dictionary, uint64_t, reference - FIRST_KEY);
@@ -89,7 +86,7 @@ void column_put_new_name(struct column_writer *out, const char *name) {
 }
 
 uint32_t column_get_new_name(struct column_reader *in) {
-  const struct name name = {.text = cursor_string(in->columns[COLUMN_NAMES])};
+  const struct name name = {.text = cursor_string(&in->columns[COLUMN_NAMES])};
   g_array_append_val(in->names, name);
   return in->names->len - 1;
 }
@@ -114,7 +111,7 @@ void column_put_name(struct column_writer *out, const char *name) {
 
 const char *column_get_name(struct column_reader *in) {
   const uint32_t reference =
-      cursor_index(in->columns[COLUMN_NAME_REFERENCES], FIRST_NAME + in->names->len);
+      cursor_index(&in->columns[COLUMN_NAME_REFERENCES], FIRST_NAME + in->names->len);
   if (reference == NO_NAME)
     return NULL;
   return column_name(in, reference == NEW_NAME ? column_get_new_name(in) : reference - FIRST_NAME);
@@ -123,6 +120,6 @@ const char *column_get_name(struct column_reader *in) {
 const char *column_get_required_name(struct column_reader *in) {
   const char *name = column_get_name(in);
   if (!name)
-    cursor_fail(in->columns[COLUMN_NAME_REFERENCES], "a name is missing");
+    cursor_fail(&in->columns[COLUMN_NAME_REFERENCES], "a name is missing");
   return name ? name : "";
 }

@@ -30,24 +30,20 @@ struct column_writer {
   GString *columns[COLUMN_COUNT];
   GHashTable *dictionaries[COLUMN_COUNT]; /* From a key to its number; made on first use. */
   uint32_t dictionary_sizes[COLUMN_COUNT];
-  bool is_rows;
 };
 
 struct column_reader {
-  struct cursor *columns[COLUMN_COUNT];
-  struct cursor storage[COLUMN_COUNT];
+  struct cursor columns[COLUMN_COUNT];
   GArray *dictionaries[COLUMN_COUNT]; /* uint64_t */
   GArray *names;
   GStringChunk *pool; /* While NULL, names are not interned: for records that are only skipped. */
 };
 
-/* With ROWS, all columns are that one stream, in the order of writing. */
-void column_writer_init(struct column_writer *out, GString *rows);
+void column_writer_init(struct column_writer *out);
 void column_writer_clear(struct column_writer *out);
 
-/* The reader must not move, and the bytes must outlive it.  IN holds the columns' sizes and then
-   the columns, or is the one stream of rows. */
-void column_reader_init(struct column_reader *reader, struct cursor *in, bool is_rows);
+/* IN holds the columns' sizes and then the columns, which must outlive READER. */
+void column_reader_init(struct column_reader *reader, struct cursor *in);
 void column_reader_clear(struct column_reader *in);
 
 /* The first column that has failed, or NULL. */

@@ -48,7 +48,7 @@ static struct open_chunk *open_chunk(struct reader *reader, const struct chunk *
   struct cursor columns = cursor_over_bytes(bytes);
   open->chunk = chunk;
   open->bytes = bytes;
-  column_reader_init(&open->in, &columns, false);
+  column_reader_init(&open->in, &columns);
   for (uint32_t i = 0; i < chunk->entry_count; i++)
     column_get_new_name(&open->in);
   return open;
@@ -92,14 +92,14 @@ static void get_unit(struct reader *reader, struct open_chunk *open, uint32_t nu
   const uint32_t entry = native_unit_entry(&reader->file.head, number);
   const char *name = begin_entry(reader, open, entry);
   g_autoptr(GPtrArray) symbols = g_ptr_array_new();
-  for (uint32_t count = cursor_uleb32(in->columns[COLUMN_ENTRIES]); count && !column_failure(in);
+  for (uint32_t count = cursor_uleb32(&in->columns[COLUMN_ENTRIES]); count && !column_failure(in);
        count--)
     g_ptr_array_add(symbols, (void *)column_get_required_name(in));
   if (reader->selected[entry])
     reader->units[number] =
         profile_unit(reader->profile, name, (const char *const *)symbols->pdata, symbols->len);
   const bool with_functions = reader->selected[entry] == SELECT_WITH_FUNCTIONS;
-  get_shared_functions(reader, in->columns[COLUMN_ENTRIES], reader->units[number], with_functions);
+  get_shared_functions(reader, &in->columns[COLUMN_ENTRIES], reader->units[number], with_functions);
   if (with_functions)
     memset(reader->selected + entry + 1, SELECT_ENTRY,
            native_unit_entry(&reader->file.head, number + 1) - entry - 1);
@@ -140,8 +140,8 @@ static void keep_context(struct reader *reader, struct column_reader *in, struct
 /* Skips them if FUNCTION is NULL. */
 static void get_contexts(struct reader *reader, struct column_reader *in, struct function *function,
                          const struct shape *shape) {
-  struct cursor *parents = in->columns[COLUMN_PARENTS];
-  const uint32_t count = cursor_index(in->columns[COLUMN_ENTRIES], reader->contexts_left + 1);
+  struct cursor *parents = &in->columns[COLUMN_PARENTS];
+  const uint32_t count = cursor_index(&in->columns[COLUMN_ENTRIES], reader->contexts_left + 1);
   reader->contexts_left -= count;
   uint32_t caller = 0, ordinal = 0;
   for (uint32_t i = 0; i < count && !column_failure(in); i++) {
@@ -175,13 +175,13 @@ static void get_function(struct reader *reader, struct open_chunk *open, uint32_
                          uint32_t unit) {
   struct column_reader *in = &open->in;
   const char *name = begin_entry(reader, open, entry);
-  const unsigned flags = cursor_index(in->columns[COLUMN_ENTRIES], 2 * FUNCTION_HAS_CHECKSUM);
+  const unsigned flags = cursor_index(&in->columns[COLUMN_ENTRIES], 2 * FUNCTION_HAS_CHECKSUM);
   const uint64_t checksum =
-      flags & FUNCTION_HAS_CHECKSUM ? cursor_u64(in->columns[COLUMN_HASHES]) : 0;
+      flags & FUNCTION_HAS_CHECKSUM ? cursor_u64(&in->columns[COLUMN_HASHES]) : 0;
   struct shape *shape = flags & FUNCTION_HAS_SHAPE ? shape_get(in) : NULL;
   struct function *function =
       reader->selected[entry]
-          ? new_function(reader, in->columns[COLUMN_ENTRIES], name, unit, checksum)
+          ? new_function(reader, &in->columns[COLUMN_ENTRIES], name, unit, checksum)
           : NULL;
   if (!function) {
     get_contexts(reader, in, NULL, shape);
@@ -255,7 +255,7 @@ static bool get_symbol_list(struct reader *reader, const struct profile *today, 
   if (!open)
     return false;
   g_autoptr(GHashTable) wanted = today ? function_names(today) : NULL;
-  for (struct cursor *in = open->in.columns[COLUMN_NAMES]; cursor_remaining(in);) {
+  for (struct cursor *in = &open->in.columns[COLUMN_NAMES]; cursor_remaining(in);) {
     const char *symbol = cursor_string(in);
     if (!wanted || g_hash_table_contains(wanted, symbol))
       g_hash_table_add(reader->profile->symbol_list,

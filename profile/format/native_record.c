@@ -39,7 +39,7 @@ static void put_count(struct column_writer *out, struct recent *recent, uint64_t
 
 static inline uint64_t get_count(struct column_reader *in, struct recent *recent, uint64_t token) {
   const unsigned code = token & RECENT_COUNTS;
-  const uint64_t count = code ? recent->counts[code - 1] : cursor_uleb(in->columns[COLUMN_COUNTS]);
+  const uint64_t count = code ? recent->counts[code - 1] : cursor_uleb(&in->columns[COLUMN_COUNTS]);
   make_latest(recent, code, count);
   return count;
 }
@@ -68,7 +68,7 @@ static void put_targets(struct column_writer *out, struct recent *recent,
 
 static void get_targets(struct column_reader *in, struct recent *recent, struct location location,
                         GArray *targets) {
-  struct cursor *lines = in->columns[COLUMN_LINES];
+  struct cursor *lines = &in->columns[COLUMN_LINES];
   const char *previous = NULL;
   for (uint32_t count = cursor_count(lines, 1); count && cursor_ok(lines); count--) {
     struct call_target target = {location, column_get_required_name(in), 0};
@@ -106,8 +106,8 @@ static void put_lines(struct column_writer *out, struct recent *recent,
 
 static void get_lines(struct column_reader *in, struct recent *recent, const struct shape *shape,
                       struct context *context, unsigned flags) {
-  struct cursor *lines = in->columns[COLUMN_LINES];
-  const uint32_t count = cursor_uleb32(in->columns[COLUMN_CONTEXTS]);
+  struct cursor *lines = &in->columns[COLUMN_LINES];
+  const uint32_t count = cursor_uleb32(&in->columns[COLUMN_CONTEXTS]);
   if (count > cursor_remaining(lines))
     cursor_fail(lines, "a context has more lines than data");
   g_array_set_size(context->counts, cursor_ok(lines) ? count : 0);
@@ -143,7 +143,7 @@ static void put_edges(struct column_writer *out, struct recent *recent, const GA
 
 static void get_edges(struct column_reader *in, struct recent *recent, const struct shape *shape,
                       GArray *edges) {
-  struct cursor *lines = in->columns[COLUMN_LINES];
+  struct cursor *lines = &in->columns[COLUMN_LINES];
   uint64_t next = 0;
   g_array_set_size(edges, cursor_count(lines, 1));
   FOR_EACH_ELEMENT (struct edge_count, edge, edges) {
@@ -191,14 +191,14 @@ void record_put(struct column_writer *out, const struct context *context) {
 }
 
 void record_get(struct column_reader *in, const struct shape *shape, struct context *context) {
-  struct cursor *contexts = in->columns[COLUMN_CONTEXTS];
+  struct cursor *contexts = &in->columns[COLUMN_CONTEXTS];
   const unsigned flags = cursor_index(contexts, ALL_FLAGS + 1);
   context->has_record = !(flags & LACKS_RECORD);
-  context->callsite.offset = cursor_uleb32(in->columns[COLUMN_PARENTS]);
+  context->callsite.offset = cursor_uleb32(&in->columns[COLUMN_PARENTS]);
   context->callsite.discriminator = flags & HAS_DISCRIMINATORS ? cursor_uleb32(contexts) : 0;
   context->attributes = flags & HAS_ATTRIBUTES ? cursor_uleb32(contexts) : 0;
-  context->total = flags & HAS_TOTAL ? cursor_uleb(in->columns[COLUMN_COUNTS]) : 0;
-  context->head = cursor_uleb(in->columns[COLUMN_COUNTS]);
+  context->total = flags & HAS_TOTAL ? cursor_uleb(&in->columns[COLUMN_COUNTS]) : 0;
+  context->head = cursor_uleb(&in->columns[COLUMN_COUNTS]);
   if (context->targets->len)
     g_array_set_size(context->targets, 0);
   if (context->edges->len)

@@ -235,7 +235,7 @@ static void put_function(struct column_writer *out, const struct function *funct
 static void put_chunk(struct native_output *file, const struct plan *plan,
                       const struct entry *first, const struct entry *end) {
   struct column_writer out;
-  column_writer_init(&out, NULL);
+  column_writer_init(&out);
   for (const struct entry *entry = first; entry < end; entry++)
     column_put_new_name(&out, entry->unit ? entry->unit->name : entry->function->name);
   for (const struct entry *entry = first; entry < end; entry++)
@@ -273,7 +273,7 @@ static void put_symbol_list(struct native_output *file, GHashTable *symbol_list)
   if (!symbols->len)
     return;
   struct column_writer out;
-  column_writer_init(&out, NULL);
+  column_writer_init(&out);
   FOR_EACH_POINTER (const char, symbol, symbols)
     buffer_string(out.columns[COLUMN_NAMES], symbol);
   native_output_add_chunk(file, &out, 0);

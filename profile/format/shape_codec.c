@@ -13,7 +13,7 @@ static void put_small_hash(struct column_writer *out, uint16_t hash) {
 static uint16_t get_small_hash(struct column_reader *in) {
   uint64_t hash;
   if (!column_get_key(in, COLUMN_TESTS, &hash)) {
-    hash = cursor_u16(in->columns[COLUMN_HASHES]);
+    hash = cursor_u16(&in->columns[COLUMN_HASHES]);
     column_define_key(in, COLUMN_TESTS, hash);
   }
   return hash;
@@ -33,10 +33,10 @@ static void get_hashes(struct column_reader *in, struct shape_block *block) {
   uint64_t body, operations;
   if (!column_get_key(in, COLUMN_BODIES, &body)) {
     if (!column_get_key(in, COLUMN_OPERATIONS, &operations)) {
-      operations = cursor_u32(in->columns[COLUMN_HASHES]);
+      operations = cursor_u32(&in->columns[COLUMN_HASHES]);
       column_define_key(in, COLUMN_OPERATIONS, operations);
     }
-    body = operations << 16 | cursor_u16(in->columns[COLUMN_HASHES]);
+    body = operations << 16 | cursor_u16(&in->columns[COLUMN_HASHES]);
     column_define_key(in, COLUMN_BODIES, body);
   }
   block->strict_hash = (uint16_t)body;
@@ -55,12 +55,12 @@ static void put_block(struct column_writer *out, const struct shape_block *block
 }
 
 static void get_block(struct column_reader *in, struct shape_block *block) {
-  const uint32_t token = cursor_uleb32(in->columns[COLUMN_BLOCKS]);
+  const uint32_t token = cursor_uleb32(&in->columns[COLUMN_BLOCKS]);
   block->returns = token & 1;
   block->call_count = token >> CALLS_SHIFT;
   block->edge_count = token >> EDGES_SHIFT & MANY_EDGES;
   if (block->edge_count == MANY_EDGES)
-    block->edge_count = cursor_uleb32(in->columns[COLUMN_BLOCKS]);
+    block->edge_count = cursor_uleb32(&in->columns[COLUMN_BLOCKS]);
   get_hashes(in, block);
   block->test_hash = get_small_hash(in);
 }
@@ -74,9 +74,9 @@ static void put_edge(struct column_writer *out, uint32_t source, const struct sh
 }
 
 static void get_edge(struct column_reader *in, uint32_t source, struct shape_edge *edge) {
-  const int64_t token = cursor_sleb(in->columns[COLUMN_EDGES]);
+  const int64_t token = cursor_sleb(&in->columns[COLUMN_EDGES]);
   if ((token & KIND_MASK) > BRANCH_EXCEPTION)
-    cursor_fail(in->columns[COLUMN_EDGES], "an edge is of an unknown kind");
+    cursor_fail(&in->columns[COLUMN_EDGES], "an edge is of an unknown kind");
   edge->kind = token & KIND_MASK;
   edge->target = source + 1 + (uint32_t)(token >> DISTANCE_SHIFT);
   edge->case_hash = token & HAS_CASE_HASH ? get_small_hash(in) : 0;
@@ -121,14 +121,14 @@ void shape_put(struct column_writer *out, const struct shape *shape) {
 
 /* COUNT if COLUMN has a byte left for each, else 0. */
 static uint32_t affordable(struct column_reader *in, enum column column, uint64_t count) {
-  return count <= MIN(cursor_remaining(in->columns[column]), UINT32_MAX)
+  return count <= MIN(cursor_remaining(&in->columns[column]), UINT32_MAX)
              ? count
-             : cursor_fail(in->columns[column], "a shape is larger than its data");
+             : cursor_fail(&in->columns[column], "a shape is larger than its data");
 }
 
 /* The blocks come first, because they say how many edges and calls there are. */
 static struct shape *get_blocks(struct column_reader *in) {
-  const uint32_t count = affordable(in, COLUMN_BLOCKS, cursor_uleb(in->columns[COLUMN_ENTRIES]));
+  const uint32_t count = affordable(in, COLUMN_BLOCKS, cursor_uleb(&in->columns[COLUMN_ENTRIES]));
   struct shape_block *blocks = g_new0(struct shape_block, count);
   uint64_t edges = 0, calls = 0;
   for (uint32_t i = 0; i < count; i++) {
@@ -150,10 +150,10 @@ static bool get_rest(struct column_reader *in, struct shape *shape) {
   shape->file = column_get_name(in);
   for (uint32_t i = 0; i < shape->call_count; i++)
     shape->calls[i].callee = column_get_name(in);
-  get_line_constants(in->columns[COLUMN_ENTRIES], shape);
+  get_line_constants(&in->columns[COLUMN_ENTRIES], shape);
   return !column_failure(in) &&
          (shape_finish(shape) ||
-          cursor_fail(in->columns[COLUMN_EDGES], "a shape's edges do not fit its blocks"));
+          cursor_fail(&in->columns[COLUMN_EDGES], "a shape's edges do not fit its blocks"));
 }
 
 struct shape *shape_get(struct column_reader *in) {
@@ -162,20 +162,4 @@ struct shape *shape_get(struct column_reader *in) {
     return shape;
   shape_free(shape);
   return NULL;
-}
-
-void shape_encode(GString *out, const struct shape *shape) {
-  struct column_writer rows;
-  column_writer_init(&rows, out);
-  shape_put(&rows, shape);
-  column_writer_clear(&rows);
-}
-
-struct shape *shape_decode(struct cursor *in, GStringChunk *names) {
-  struct column_reader rows;
-  column_reader_init(&rows, in, true);
-  rows.pool = names;
-  struct shape *shape = shape_get(&rows);
-  column_reader_clear(&rows);
-  return shape;
 }

@@ -7,11 +7,8 @@
 
 G_BEGIN_DECLS
 
-/* One shape that stands alone.  Decoding gives a finished shape, or fails IN and gives NULL. */
-void shape_encode(GString *out, const struct shape *shape);
-struct shape *shape_decode(struct cursor *in, GStringChunk *names);
-
-/* One of a series that share names and hashes. */
+/* The shapes of one chunk share names and hashes.  Reading gives a finished shape, or fails a
+ * column and gives NULL. */
 void shape_put(struct column_writer *out, const struct shape *shape);
 struct shape *shape_get(struct column_reader *in);
 

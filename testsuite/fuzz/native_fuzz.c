@@ -20,10 +20,10 @@ static void copy_chunk(struct native_output *out, GBytes *plain, uint32_t entrie
   struct cursor bytes = cursor_over_bytes(plain);
   struct column_reader in;
   struct column_writer columns;
-  column_reader_init(&in, &bytes, false);
-  column_writer_init(&columns, NULL);
+  column_reader_init(&in, &bytes);
+  column_writer_init(&columns);
   for (int i = 0; i < COLUMN_COUNT; i++) {
-    buffer_bytes(columns.columns[i], in.columns[i]->at, cursor_remaining(in.columns[i]));
+    buffer_bytes(columns.columns[i], in.columns[i].at, cursor_remaining(&in.columns[i]));
     if (i == victim)
       mutate_string(columns.columns[i]);
   }

@@ -1,5 +1,4 @@
 #include "profile/format/native_file.h"
-#include "profile/format/shape_codec.h"
 #include "profile/format/text.h"
 #include "profile/model/layout.h"
 #include "testsuite/unit/large_profile.h"
@@ -54,23 +53,6 @@ START_TEST(every_kind_of_profile_comes_back) {
   g_autoptr(profile_t) large = large_profile(UNITS, 2000, 1, names);
   assert_round_trip(empty);
   assert_round_trip(large);
-}
-END_TEST
-
-START_TEST(a_shape_alone_comes_back) {
-  g_autoptr(profile_t) profile = random_profile(1, SOURCE_COUNTERS, names);
-  g_autoptr(GPtrArray) functions = sorted_functions(profile->functions);
-  FOR_EACH_POINTER (const struct function, function, functions) {
-    g_autoptr(GString) out = buffer_new();
-    shape_encode(out, function->shape);
-    for (size_t size = 0; size <= out->len; size++) {
-      struct cursor in = cursor_over(out->str, size);
-      struct shape *shape = shape_decode(&in, names);
-      ck_assert(size == out->len ? !shape_compare(shape, function->shape)
-                                 : !shape && !cursor_ok(&in));
-      shape_free(shape);
-    }
-  }
 }
 END_TEST
 
@@ -197,7 +179,6 @@ END_TEST
 void add_tests(TCase *tests) {
   tcase_add_checked_fixture(tests, set_up, tear_down);
   tcase_add_test(tests, every_kind_of_profile_comes_back);
-  tcase_add_test(tests, a_shape_alone_comes_back);
   tcase_add_test(tests, any_flipped_bit_and_any_other_length_is_noticed);
   tcase_add_test(tests, depth_is_limited);
   tcase_add_test(tests, bombs_are_refused_by_their_head);
