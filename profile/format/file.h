@@ -6,8 +6,7 @@
 
 G_BEGIN_DECLS
 
-/* The content of PATH, mapped if it is a regular file and read if it is a pipe.  NULL on failure.
- */
+/* The content of PATH, or NULL.  A regular file is mapped; a pipe is read, and so only once. */
 GBytes *file_load(const char *path, GError **error);
 
 /* Write PATH whole or not at all.  "-" is standard output; a symbolic link, a device or a pipe is

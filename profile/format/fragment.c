@@ -143,8 +143,8 @@ static bool claims_any(const char *path, GHashTable *claims, GStringChunk *names
 }
 
 /* An external function has one heir in a program, so a fragment that claims one of ours is of this
-   unit, from before its source was moved or renamed.  The other half of a split unit claims none.
- */
+   unit, from before its source was moved or renamed.  The other half of a split unit claims
+   none. */
 static void remove_superseded(const char *directory, const char *prefix, const char *own_path,
                               const GArray *own_claims, GStringChunk *names) {
   g_autoptr(GHashTable) claims = g_hash_table_new(g_int64_hash, g_int64_equal);

@@ -35,7 +35,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(builder_t, builder_clear)
 /* TEXT holds no NUL. */
 struct label *builder_label(struct builder *builder, const void *text, size_t length);
 
-/* Problems with the next three go to IN, and the result is then NULL or false. */
+/* Problems with a function that takes IN go there, and the result is then NULL or false. */
 
 /* The context of LABEL at CALLSITE of PARENT, or its root if PARENT is NULL.  DEPTH counts its
    callers. */

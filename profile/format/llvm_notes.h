@@ -12,8 +12,8 @@ G_BEGIN_DECLS
 enum { NOTES_VERSION = 1 };
 
 /* The words of the notes, each list ending in NULL. */
-extern const char *const note_sources[], *const note_layouts[], *const note_flags[],
-                                                                    *const note_branches[];
+extern const char *const note_flags[];
+extern const char *const note_branches[];
 
 /* Whether the profile has more to say than any of LLVM's formats can. */
 bool notes_needed(const struct spelling *spelling);

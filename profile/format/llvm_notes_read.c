@@ -1,6 +1,7 @@
 #include "profile/format/llvm_notes.h"
 
 #include "profile/format/lines.h"
+#include "profile/format/words.h"
 
 struct notes_reader notes_reader_new(struct builder *builder) {
   return (struct notes_reader){
@@ -55,7 +56,7 @@ static const char *read_name(const struct notes_reader *reader, struct cursor *i
   if (accept(in, "\"\""))
     return profile_intern(profile, "");
   const uint8_t *end = in->at;
-  while (end<in->end && * end> ' ')
+  while (end != in->end && *end > ' ')
     end++;
   g_autofree char *name =
       end > in->at ? g_uri_unescape_segment((const char *)in->at, (const char *)end, NULL) : NULL;
@@ -213,9 +214,9 @@ static void read_description_note(struct notes_reader *reader, struct cursor *in
     struct label *label = read_label(reader, in);
     label->stand_in.name = read_name(reader, in);
   } else if (accept(in, "source")) {
-    profile->source = read_choice(in, note_sources);
+    profile->source = read_choice(in, source_words);
   } else if (accept(in, "layout")) {
-    profile->layout = read_choice(in, note_layouts);
+    profile->layout = read_choice(in, layout_words);
   } else if (accept(in, "probes")) {
     profile->probe_based = true;
     profile->probe_order = read_choice(in, probe_order_names);

@@ -1,9 +1,9 @@
 #include "profile/format/llvm_notes.h"
 
+#include "profile/format/words.h"
+
 #include <inttypes.h>
 
-const char *const note_sources[] = {"foreign", "samples", "counters", NULL};
-const char *const note_layouts[] = {"flat", "nested", "cs", NULL};
 const char *const note_flags[] = {"partial", "flow-sensitive", "keeps-calls", "hashed-uniq-names",
                                   NULL};
 const char *const note_branches[] = {"goto",    "true",     "false",     "case",
@@ -102,7 +102,7 @@ static void write_functions(GString *out, const struct spelling *spelling) {
 void notes_write_description(GString *out, const struct spelling *spelling) {
   const struct profile *profile = spelling->profile;
   g_string_append_printf(out, "#| csspgo-profile %d\n#| source %s\n#| layout %s\n", NOTES_VERSION,
-                         note_sources[profile->source], note_layouts[profile->layout]);
+                         source_words[profile->source], layout_words[profile->layout]);
   if (profile->probe_based)
     g_string_append_printf(out, "#| probes %s\n", probe_order_names[profile->probe_order]);
   for (uint32_t bit = 0; note_flags[bit]; bit++)

@@ -129,25 +129,3 @@ const char *spell_function(const struct spelling *spelling, const struct functio
 const char *spell_target(const struct spelling *spelling, const char *name) {
   return look_up(spelling->targets, name, name);
 }
-
-static void collect_record(struct context *context, void *records) {
-  if (context->has_record)
-    g_ptr_array_add(records, context);
-}
-
-static int compare_totals(const void *a, const void *b) {
-  return COMPARE((*(struct context *const *)b)->total, (*(struct context *const *)a)->total);
-}
-
-GPtrArray *top_level_records(const struct profile *profile) {
-  GPtrArray *records = g_ptr_array_new();
-  g_autoptr(GPtrArray) functions = sorted_functions(profile->functions);
-  FOR_EACH_POINTER (const struct function, function, functions) {
-    if (function->root && profile->layout == LAYOUT_CS)
-      context_walk(function->root, collect_record, records);
-    else if (function->root)
-      collect_record(function->root, records);
-  }
-  g_ptr_array_sort(records, compare_totals); /* It is stable. */
-  return records;
-}

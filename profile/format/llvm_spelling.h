@@ -30,10 +30,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(spelling_t, spelling_clear)
 const char *spell_function(const struct spelling *spelling, const struct function *function);
 const char *spell_target(const struct spelling *spelling, const char *name);
 
-/* The contexts that LLVM's formats hold at their top level, in LLVM's order: by falling total, then
-   by name or context.  The caller frees the array. */
-GPtrArray *top_level_records(const struct profile *profile);
-
 G_END_DECLS
 
 #endif

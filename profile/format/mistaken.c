@@ -1,5 +1,7 @@
 #include "profile/format/mistaken.h"
 
+#include "runtime/counters/layout.h"
+
 #include <string.h>
 
 #define GENERATE "; make a profile of it with 'profgen-lite generate'"
@@ -15,7 +17,7 @@ static const struct {
     KIND("adcg", "a .gcda or AutoFDO file of GCC's; make a profile with 'profgen-lite record'"),
     KIND("oncg", "a .gcno file of GCC's; make a profile with 'profgen-lite record'"),
     KIND("PERFILE2", "a perf.data file" GENERATE),
-    KIND("\177csspgoR", "a raw counter file" GENERATE),
+    KIND(RAW_MAGIC, "a raw counter file" GENERATE),
     KIND("\177ELF", "an ELF program or object"),
     KIND("!<arch>\n", "an archive of objects"),
     KIND("\201rforpl\377", "an LLVM .profraw file of instrumentation counts; only LLVM's sample "

@@ -110,6 +110,29 @@ static void write_record(const struct writer *writer, const struct context *reco
   write_body(writer, record, 1);
 }
 
+static void collect_record(struct context *context, void *records) {
+  if (context->has_record)
+    g_ptr_array_add(records, context);
+}
+
+static int compare_totals(const void *a, const void *b) {
+  return COMPARE((*(struct context *const *)b)->total, (*(struct context *const *)a)->total);
+}
+
+/* In LLVM's order: by falling total, then by name or context. */
+static GPtrArray *top_level_records(const struct profile *profile) {
+  GPtrArray *records = g_ptr_array_new();
+  g_autoptr(GPtrArray) functions = sorted_functions(profile->functions);
+  FOR_EACH_POINTER (const struct function, function, functions) {
+    if (function->root && profile->layout == LAYOUT_CS)
+      context_walk(function->root, collect_record, records);
+    else if (function->root)
+      collect_record(function->root, records);
+  }
+  g_ptr_array_sort(records, compare_totals); /* It is stable. */
+  return records;
+}
+
 GBytes *text_encode(const struct profile *profile) {
   g_auto(spelling_t) spelling = spelling_new(profile, ALPHABET_TEXT);
   g_autoptr(GArray) targets = g_array_new(false, false, sizeof(struct call_target));

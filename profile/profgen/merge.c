@@ -3,6 +3,7 @@
 
 #include "profile/format/extbinary.h"
 #include "profile/format/file.h"
+#include "profile/format/words.h"
 #include "profile/model/fold.h"
 #include "profile/model/layout.h"
 #include "profile/profgen/command.h"
@@ -85,8 +86,6 @@ static void check_options(const struct argp_state *state, const struct options *
 }
 
 static error_t parse_option(int key, char *value, struct argp_state *state) {
-  static const char *const layouts[] = {
-      [LAYOUT_FLAT] = "flat", [LAYOUT_NESTED] = "nested", [LAYOUT_CS] = "cs", NULL};
   struct options *options = state->input;
   switch (key) {
   case ARGP_KEY_INIT:
@@ -101,7 +100,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state) {
   }
   case OPTION_LAYOUT:
     options->has_layout = true;
-    options->layout = parse_choice(state, "--layout", value, layouts);
+    options->layout = parse_choice(state, "--layout", value, layout_words);
     return 0;
   case OPTION_MERGED_BASE:
     options->merged_base = true;

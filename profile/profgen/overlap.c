@@ -23,8 +23,8 @@ static const char description[] =
     "Say how alike two profiles are, and where they differ most.\v"
     "Each block's count is taken as a share of its profile's total.  The overlap is the sum, over "
     "all blocks, of the lesser share.  \"Cold in A\" is the share of B that lies in blocks for "
-    "which "
-    "A, knowing the function, has no count: code that a build from A would optimise for size.\n\n"
+    "which A, knowing the function, has no count: code that a build from A would optimise for "
+    "size.\n\n"
     "Examples:\n"
     "  profgen-lite overlap monday.prof tuesday.prof\n"
     "  profgen-lite overlap --json rebased.prof fresh.prof | jq .overlap";

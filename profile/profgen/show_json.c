@@ -1,6 +1,6 @@
 #include "profile/profgen/show.h"
 
-#include "profile/format/llvm_notes.h"
+#include "profile/format/words.h"
 #include "profile/profgen/report.h"
 
 static json_object *append_object(json_object *array) {
@@ -10,8 +10,8 @@ static json_object *append_object(json_object *array) {
 }
 
 static void add_kind(json_object *top, const struct view *view) {
-  json_add_text(top, "layout", note_layouts[view->profile->layout]);
-  json_add_text(top, "source", note_sources[view->profile->source]);
+  json_add_text(top, "layout", layout_words[view->profile->layout]);
+  json_add_text(top, "source", source_words[view->profile->source]);
   json_add_flag(top, "probe_based", view->profile->probe_based);
   if (!view->profile->probe_based)
     return;
