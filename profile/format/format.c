@@ -29,19 +29,19 @@ struct profile *profile_decode(const void *data, size_t size, const char *origin
   return NULL;
 }
 
-static struct profile *decode_bytes(GBytes *bytes, const char *origin, GStringChunk *names,
-                                    GError **error) {
+struct profile *profile_decode_bytes(GBytes *bytes, const char *origin, GStringChunk *names,
+                                     GError **error) {
   return profile_decode(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), origin, names,
                         error);
 }
 
-static uint64_t hash_bytes(GBytes *bytes) {
+uint64_t profile_hash_bytes(GBytes *bytes) {
   return XXH3_64bits(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
 }
 
 struct profile *profile_read(const char *path, GStringChunk *names, GError **error) {
   g_autoptr(GBytes) bytes = file_load(path, error);
-  return bytes ? decode_bytes(bytes, path, names, error) : NULL;
+  return bytes ? profile_decode_bytes(bytes, path, names, error) : NULL;
 }
 
 static GArray *label_units(const struct profile *profile) {
@@ -55,11 +55,11 @@ static GArray *label_units(const struct profile *profile) {
 static bool extract_whole(const char *path, GStringChunk *names, struct profile_extract *extract,
                           GError **error) {
   g_autoptr(GBytes) bytes = file_load(path, error);
-  struct profile *profile = bytes ? decode_bytes(bytes, path, names, error) : NULL;
+  struct profile *profile = bytes ? profile_decode_bytes(bytes, path, names, error) : NULL;
   if (profile)
     *extract = (struct profile_extract){.profile = profile,
                                         .summary = profile_summary(profile),
-                                        .file_hash = hash_bytes(bytes),
+                                        .file_hash = profile_hash_bytes(bytes),
                                         .all_units = label_units(profile)};
   return profile;
 }
@@ -99,7 +99,7 @@ void profile_extract_clear(struct profile_extract *extract) {
 bool profile_file_hash(const char *path, uint64_t *hash, GError **error) {
   g_autoptr(GBytes) bytes = file_load(path, error);
   if (bytes)
-    *hash = hash_bytes(bytes);
+    *hash = profile_hash_bytes(bytes);
   return bytes;
 }
 

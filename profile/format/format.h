@@ -16,6 +16,8 @@ struct profile *profile_read(const char *path, GStringChunk *names, GError **err
 /* The same for bytes in memory, which ORIGIN names in messages. */
 struct profile *profile_decode(const void *data, size_t size, const char *origin,
                                GStringChunk *names, GError **error);
+struct profile *profile_decode_bytes(GBytes *bytes, const char *origin, GStringChunk *names,
+                                     GError **error);
 
 struct unit_label {
   const char *name;
@@ -43,7 +45,8 @@ void profile_extract_clear(struct profile_extract *extract);
 bool profile_read_for_unit(const char *path, const struct profile *today,
                            struct profile_extract *extract, GError **error);
 
-/* The file_hash of PATH, without parsing it. */
+/* The file_hash of a file's content, or of PATH, without parsing it. */
+uint64_t profile_hash_bytes(GBytes *bytes);
 bool profile_file_hash(const char *path, uint64_t *hash, GError **error);
 
 /* Write PROFILE to PATH, whole or not at all; "-" is standard output. */

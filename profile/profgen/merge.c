@@ -155,8 +155,7 @@ static bool add_file(const struct input *file, GStringChunk *names, struct sum *
   if (is_added && label.origin_name) {
     is_added = fragment_set_add(fragments, file->path, bytes, file->weight, &label, error);
   } else if (is_added) {
-    struct profile *profile = profile_decode(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes),
-                                             file->path, names, error);
+    struct profile *profile = profile_decode_bytes(bytes, file->path, names, error);
     g_clear_pointer(&bytes, g_bytes_unref);
     is_added = profile && sum_add(sum, profile, file->weight, file->path, error);
   }

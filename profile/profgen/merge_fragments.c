@@ -5,12 +5,11 @@
 #include "profile/profgen/progress.h"
 #include "profile/profgen/report.h"
 
-#include <xxhash.h>
-
 enum { MAX_NAMED_UNITS = 10 };
 
 struct fragment {
   const char *path;
+  GBytes *content; /* A copy: a pipe cannot be read again, and mappings are limited in number. */
   uint64_t weight, content_hash;
 };
 
@@ -31,6 +30,8 @@ struct fragment_set *fragment_set_new(void) {
 }
 
 void fragment_set_free(struct fragment_set *set) {
+  FOR_EACH_ELEMENT (const struct fragment, fragment, set->fragments)
+    g_bytes_unref(fragment->content);
   g_array_unref(set->fragments);
   g_hash_table_unref(set->covered);
   g_hash_table_unref(set->unit_names);
@@ -53,7 +54,8 @@ bool fragment_set_add(struct fragment_set *set, const char *path, GBytes *bytes,
   FOR_EACH_ELEMENT (const struct unit_label, unit, label->neighbours)
     g_hash_table_insert(set->unit_names, GSIZE_TO_POINTER(unit->id), (void *)unit->name);
   const struct fragment fragment = {
-      path, weight, XXH3_64bits(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes))};
+      path, g_bytes_new(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)), weight,
+      profile_hash_bytes(bytes)};
   g_array_append_val(set->fragments, fragment);
   return true;
 }
@@ -94,7 +96,7 @@ static int compare_fragments(const void *a, const void *b) {
 
 static bool join_fragment(struct profile **whole, const struct fragment *fragment,
                           GStringChunk *names, GError **error) {
-  g_autoptr(profile_t) unit = profile_read(fragment->path, names, error);
+  g_autoptr(profile_t) unit = profile_decode_bytes(fragment->content, fragment->path, names, error);
   if (!unit)
     return false;
   g_autoptr(profile_t) weighted = profile_new_like(unit);

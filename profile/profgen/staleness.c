@@ -114,11 +114,12 @@ static bool compare_with_profile(const char *path, const struct stats_search *se
       report_warning("the units were not all built with the same profile");
     return true;
   }
-  g_autoptr(profile_t) profile = profile_read(path, search->names, error);
-  uint64_t hash;
-  if (!profile || !profile_file_hash(path, &hash, error))
+  g_autoptr(GBytes) bytes = file_load(path, error);
+  g_autoptr(profile_t) profile =
+      bytes ? profile_decode_bytes(bytes, path, search->names, error) : NULL;
+  if (!profile)
     return false;
-  const uint32_t others = count_built_otherwise(search->units, hash);
+  const uint32_t others = count_built_otherwise(search->units, profile_hash_bytes(bytes));
   if (others)
     report_warning("%u of %u units were built with another profile than %s", others,
                    search->units->len, path);

@@ -130,6 +130,7 @@ EOF
   run -0 profgen-lite merge -o joined.prof parts
   equals "$output" ""
   equals "$(flat_text joined.prof)" "$(flat_text "$PROFILE")"
+  profgen-lite merge -o - <(cat parts/left*) parts/{main,right}* | cmp - joined.prof
   run -0 profgen-lite merge -o - --format=text joined.prof
   for context in '_Z4lefti:[0-9]* @ _ZNK3boxIiEanERKS0_:[0-9]* @ _Z5weighi\]:[0-9]*:1000' \
     '_Z5righti:[0-9]* @ _ZNK3boxIiEanERKS0_:[0-9]* @ _Z5weighi\]:[0-9]*:300'; do

@@ -33,7 +33,7 @@ figure() {
 @test "a fresh build applies exactly, with shared functions counted once" {
   equals "$(figure '[.TotalProfiledFunc, .TotalFunctionSamples, .LostSamples, .units]' \
     "$HERE/fresh/app")" "[6,$(total "$PROFILE"),0,3]"
-  run -0 profgen-lite staleness --profile "$PROFILE" --max-stale 0 "$HERE/fresh/app"
+  run -0 profgen-lite staleness --profile <(cat "$PROFILE") --max-stale 0 "$HERE/fresh/app"
   contains "${lines[0]}" "100.00% apply exactly, 0.00% were recovered and 0.00% are lost"
 }
 

@@ -10,8 +10,7 @@
 enum { SEEDS = 60 };
 
 static struct profile *decode(GBytes *bytes, GStringChunk *names, GError **error) {
-  return profile_decode(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), "test", names,
-                        error);
+  return profile_decode_bytes(bytes, "test", names, error);
 }
 
 static struct profile *parse(const char *text, GStringChunk *names) {

@@ -21,8 +21,7 @@ static void tear_down(void) {
 }
 
 static struct profile *decode(GBytes *bytes, GError **error) {
-  return profile_decode(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), "file", names,
-                        error);
+  return profile_decode_bytes(bytes, "file", names, error);
 }
 
 /* Through the text format, which would show what the native one drops. */
