@@ -48,6 +48,34 @@ static bool check_kind(const struct sum *sum, const struct pile *pile, const str
               pile->origin, layout_of(pile->profile), input->origin, layout_of(input->profile));
 }
 
+static const struct shape *known_shape(const struct profile *profile,
+                                       const struct function *function) {
+  struct function key = *function;
+  if (key.unit && !(key.unit = g_hash_table_lookup(profile->units, key.unit)))
+    return NULL;
+  const struct function *known = g_hash_table_lookup(profile->functions, &key);
+  return known ? known->shape : NULL;
+}
+
+/* The sum keeps one shape for each checksum, and the counts of every input must fit it. */
+static bool check_shapes(const struct pile *pile, const struct pile *input, GError **error) {
+  const struct function *odd = NULL;
+  GHashTableIter functions;
+  g_hash_table_iter_init(&functions, input->profile->functions);
+  for (void *member; g_hash_table_iter_next(&functions, &member, NULL);) {
+    const struct function *function = member;
+    const struct shape *a = function->shape, *b = a ? known_shape(pile->profile, function) : NULL;
+    if (b &&
+        (a->block_count != b->block_count || a->edge_count != b->edge_count ||
+         a->call_count != b->call_count) &&
+        (!odd || function_compare(function, odd) < 0))
+      odd = function;
+  }
+  return !odd ||
+         fail(error, "%s: %s has the checksum that it has in an earlier input, but another shape",
+              input->origin, odd->name);
+}
+
 static bool check_probe_order(struct sum *sum, const struct pile *input, GError **error) {
   struct profile *profile = input->profile;
   if (!profile->probe_based)
@@ -93,7 +121,8 @@ bool sum_add(struct sum *sum, struct profile *profile, uint64_t weight, const ch
   if (!sum->piles)
     sum->piles = g_ptr_array_new_with_free_func(g_free);
   FOR_EACH_POINTER (const struct pile, pile, sum->piles)
-    if (!check_kind(sum, pile, &input, error))
+    if (!check_kind(sum, pile, &input, error) ||
+        (pile->build == input.build && !check_shapes(pile, &input, error)))
       return false;
   if (!check_probe_order(sum, &input, error))
     return false;

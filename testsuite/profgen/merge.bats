@@ -77,6 +77,14 @@ rebase() {
   equals "$(flat_text flat cs)" $'f:15:2\n 1: 15'
 }
 
+@test "two shapes of a function with one checksum are refused" {
+  printf '%s\n' '#| csspgo-profile 1' '#| source counters' '#| function f checksum 7' \
+    '#| block 1 0000000000000000 return' f:1:1 ' 1: 1' '#| end' >short
+  sed '/block 1/a#| block 2 0000000000000000 return' short >long
+  run -1 profgen-lite merge -o out short long
+  contains "$output" "long: f has the checksum that it has in an earlier input, but another shape"
+}
+
 @test "a file of the wrong kind gets one error that names it, and the output stays" {
   echo precious >out
   : >empty
