@@ -1,14 +1,13 @@
 #include "profile/format/lines.h"
 
 struct lines lines_over(const void *data, size_t size) {
-  struct lines lines = {.rest = cursor_over(data, size)};
-  scan_literal(&lines.rest, "\xEF\xBB\xBF");
-  return lines;
+  return (struct lines){.rest = cursor_over(data, size)};
 }
 
 bool lines_next(struct lines *lines) {
   struct cursor *rest = &lines->rest;
   while (cursor_ok(&lines->line) && cursor_remaining(rest)) {
+    scan_literal(rest, "\xEF\xBB\xBF");
     const uint8_t *start = rest->at, *end = memchr(start, '\n', cursor_remaining(rest));
     rest->at = end ? end + 1 : rest->end;
     end = rest->at;
@@ -22,8 +21,11 @@ bool lines_next(struct lines *lines) {
   return false;
 }
 
-static const char *invisible_cause(const struct cursor *line) {
+static const char *likely_cause(const struct cursor *line) {
   const size_t size = line->end - line->start;
+  struct cursor whole = cursor_over(line->start, size);
+  if (scan_literal(&whole, "<<<<<<< "))
+    return " (the line marks a merge conflict)";
   if (memmem(line->start, size, "\xC2\xA0", 2))
     return " (the line has a non-breaking space)";
   return memchr(line->start, '\033', size) ? " (the line has a terminal's escape code)" : "";
@@ -32,7 +34,7 @@ static const char *invisible_cause(const struct cursor *line) {
 bool lines_check(const struct lines *lines, const char *origin, GError **error) {
   const struct cursor *line = &lines->line;
   return cursor_ok(line) || fail(error, "%s:%zu:%zu: %s%s", origin, lines->number,
-                                 line->problem_offset + 1, line->problem, invisible_cause(line));
+                                 line->problem_offset + 1, line->problem, likely_cause(line));
 }
 
 uint64_t scan_number(struct cursor *in, uint64_t limit, const char *missing) {

@@ -14,7 +14,7 @@ struct lines {
   size_t number;
 };
 
-/* A byte order mark is skipped. */
+/* A byte order mark is skipped on any line, because files get concatenated. */
 struct lines lines_over(const void *data, size_t size);
 
 /* Move to the next line that is not blank.  False at the end, and once a line has a problem. */

@@ -122,8 +122,7 @@ static void read_header(struct reader *reader) {
   notes_end_description(reader->notes, in);
   const uint8_t *name_end = last_colon(in, last_colon(in, in->end));
   if (!name_end) {
-    cursor_fail(in,
-                *in->start == '\t' ? "lines are indented with spaces, not tabs" : expected_header);
+    cursor_fail(in, expected_header);
     return;
   }
   const bool is_cs = *in->at == '[';
@@ -235,6 +234,8 @@ static void read_line(struct reader *reader) {
   const bool is_comment = *in->at == '#';
   if ((is_comment || !depth) && memchr(in->at, '\r', cursor_remaining(in)))
     cursor_fail(in, "lines end in a carriage return alone; save the file with line feeds");
+  else if (*in->at == '\t')
+    cursor_fail(in, "lines are indented with spaces, not tabs");
   else if (is_comment)
     notes_read(reader->notes, in, reader->latest);
   else if (depth)

@@ -77,6 +77,8 @@ END
     sed -e 's/$/ \t\r/' -e '5a# another' -e '$i\  # indented' "$STORED/llvm-1.txt"
   } | head -c -1 >saved.txt
   convert text saved.txt - | diff "$STORED/llvm-1.txt" -
+  printf '\xef\xbb\xbff:1:1\n 1: 1\n' >marked.txt
+  equals "$(cat marked.txt marked.txt | convert text /dev/stdin -)" $'f:2:2\n 1: 2'
 }
 
 @test "text that cannot be read gets its place and cause" {
@@ -86,6 +88,9 @@ END
     contains "$output" "bad.txt$message"
   done <<'END'
 f:1:1\n\t1: 1\n|:2:1: lines are indented with spaces
+f:1:1\n\t1: 1 g:1\n|:2:1: lines are indented with spaces
+f:1:1\n \t1: 1\n|:2:2: lines are indented with spaces
+<<<<<<< HEAD\nf:1:1\n|:1:1: expected a function's first line, NAME:TOTAL:HEAD (the line marks a merge conflict)
 f:1:1\r 1: 1\r|:1:1: lines end in a carriage return alone
 f:1:1\n 1: 1,000\n|:2:6: a sample count is a whole number
 f:1:1\n 1: 18446744073709551616\n|:2:5: this number is too large
