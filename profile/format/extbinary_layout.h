@@ -34,6 +34,15 @@ enum { NAMES_MD5 = 1, NAMES_FIXED_LENGTH = 2, NAMES_HAVE_UNIQ = 4 };
 enum { OFFSETS_BY_CONTEXT = 1 };
 enum { METADATA_CHECKSUMS = 1, METADATA_ATTRIBUTES = 2 };
 
+/* Against compression bombs: what a file may hold for each of its bytes, and what any file may.
+   The writer pads a file that compresses better. */
+enum {
+  EXPANDED_PER_BYTE = 200,
+  ALWAYS_EXPANDED = 16 << 20,
+  CONTEXTS_PER_BYTE = 4,
+  ALWAYS_CONTEXTS = 1 << 18,
+};
+
 /* In SECTION_NOTES, this and a number say which record the next notes are about.  Records and
    their inlinees count from 0 in the order of the file. */
 #define RECORD_NOTE "#| record "

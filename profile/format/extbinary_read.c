@@ -7,9 +7,6 @@
 
 #include <zlib.h>
 
-/* Real sections shrink less than tenfold; zlib can be made to reach a thousandfold. */
-enum { MAX_EXPANSION = 200, ALWAYS_EXPANDED = 16 << 20 };
-
 struct section {
   uint64_t type;
   uint32_t flags;
@@ -25,6 +22,8 @@ struct reader {
   GPtrArray *contexts; /* The table of contexts. */
   GPtrArray *records;  /* Inlinees too, in the order of the file.  Kept only for our notes. */
   bool has_vtables;
+  uint64_t max_contexts;
+  uint64_t expansion_left; /* In bytes, for all sections together. */
 };
 
 bool extbinary_recognize(const void *data, size_t size) {
@@ -76,6 +75,18 @@ static void read_names(const struct reader *reader, struct cursor *in, uint32_t 
     profile->flags |= PROFILE_HASHED_UNIQ_NAMES;
 }
 
+/* The context of the label that comes next, as builder_context gives it. */
+static struct context *read_frame(const struct reader *reader, struct cursor *in,
+                                  struct context *parent, struct location callsite,
+                                  uint32_t depth) {
+  struct context *context = builder_context(reader->builder, in, parent, callsite,
+                                            read_member(in, reader->labels), depth);
+  if (reader->builder->context_count <= reader->max_contexts)
+    return context;
+  cursor_fail(in, "the contexts are past the limit of 4 for each byte of the file");
+  return NULL;
+}
+
 static void read_contexts(const struct reader *reader, struct cursor *in) {
   for (uint32_t count = cursor_count(in, 4); count && cursor_ok(in); count--) {
     const uint32_t frames = cursor_count(in, 3);
@@ -84,8 +95,7 @@ static void read_contexts(const struct reader *reader, struct cursor *in) {
     if (!frames || reader->builder->profile->layout != LAYOUT_CS)
       cursor_fail(in, frames ? "the profile is not context-sensitive" : "a context has no frames");
     for (uint32_t depth = 0; depth < frames && cursor_ok(in); depth++) {
-      context = builder_context(reader->builder, in, context, callsite,
-                                read_member(in, reader->labels), depth);
+      context = read_frame(reader, in, context, callsite, depth);
       callsite = read_location(in);
     }
     g_ptr_array_add(reader->contexts, context);
@@ -96,8 +106,7 @@ static void read_contexts(const struct reader *reader, struct cursor *in) {
 static struct context *read_key(const struct reader *reader, struct cursor *in) {
   if (reader->builder->profile->layout == LAYOUT_CS)
     return read_member(in, reader->contexts);
-  return builder_context(reader->builder, in, NULL, probe_location(0),
-                         read_member(in, reader->labels), 0);
+  return read_frame(reader, in, NULL, probe_location(0), 0);
 }
 
 static struct context *read_inlinee(const struct reader *reader, struct cursor *in,
@@ -108,8 +117,7 @@ static struct context *read_inlinee(const struct reader *reader, struct cursor *
   else
     profile->layout = LAYOUT_NESTED;
   const struct location callsite = read_location(in);
-  return builder_context(reader->builder, in, parent, callsite, read_member(in, reader->labels),
-                         depth);
+  return read_frame(reader, in, parent, callsite, depth);
 }
 
 static void read_counts(const struct reader *reader, struct cursor *in, struct context *record) {
@@ -180,16 +188,17 @@ static void read_symbol_list(struct profile *profile, struct cursor *in) {
 }
 
 /* Replace SECTION's content with its plain form, which the caller frees. */
-static void *expand(struct section *section) {
+static void *expand(struct reader *reader, struct section *section) {
   struct cursor *in = &section->content;
   if (!section->is_compressed || !cursor_remaining(in))
     return NULL;
   const uint64_t size = cursor_uleb(in), packed_size = cursor_uleb(in);
   const void *packed = cursor_bytes(in, packed_size);
-  if (size > ALWAYS_EXPANDED && size / MAX_EXPANSION > packed_size)
-    cursor_fail(in, "a section would expand more than 200 times, which is past the limit");
+  if (size > reader->expansion_left)
+    cursor_fail(in, "the sections expand past the limit of 200 times the file's size");
   if (!cursor_ok(in))
     return NULL;
+  reader->expansion_left -= size;
   void *plain = g_try_malloc(size + 1);
   uLongf plain_size = size;
   if (plain && uncompress(plain, &plain_size, packed, packed_size) == Z_OK && plain_size == size)
@@ -209,7 +218,7 @@ static bool read_section(struct reader *reader, struct section *section, GError 
   struct cursor *in = &section->content;
   if (!cursor_remaining(in) || section->type == SECTION_OFFSETS || section->type > SECTION_RECORDS)
     return true;
-  g_autofree void *plain = expand(section);
+  g_autofree void *plain = expand(reader, section);
   switch (section->type) {
   case SECTION_SUMMARY:
     read_summary(reader, in, section->flags);
@@ -268,7 +277,7 @@ static bool read_sections(struct reader *reader, GArray *sections, GError **erro
   FOR_EACH_ELEMENT (const struct section, section, sections)
     if (section->type == SECTION_NOTES)
       notes = *section;
-  g_autofree void *plain G_GNUC_UNUSED = expand(&notes);
+  g_autofree void *plain G_GNUC_UNUSED = expand(reader, &notes);
   if (!check_section(reader, &notes, false, error))
     return false;
   g_autofree char *origin = g_strconcat(reader->origin, ": csspgo's section", NULL);
@@ -309,7 +318,15 @@ struct profile *extbinary_decode(const void *data, size_t size, const char *orig
   g_autoptr(GPtrArray) contexts = g_ptr_array_new();
   g_autoptr(GPtrArray) records = g_ptr_array_new();
   g_autoptr(GArray) sections = g_array_new(false, false, sizeof(struct section));
-  struct reader reader = {origin, &builder, &notes, labels, contexts, records, false};
+  struct reader reader = {
+      .origin = origin,
+      .builder = &builder,
+      .notes = &notes,
+      .labels = labels,
+      .contexts = contexts,
+      .records = records,
+      .max_contexts = MAX(ALWAYS_CONTEXTS, count_multiply(size, CONTEXTS_PER_BYTE)),
+      .expansion_left = MAX(ALWAYS_EXPANDED, count_multiply(size, EXPANDED_PER_BYTE))};
 
   struct cursor in = cursor_over(data, size);
   const uint64_t magic = cursor_uleb(&in);

@@ -22,6 +22,7 @@ struct writer {
   bool has_uniq_name;
   GString *out;
   size_t table_offset;
+  uint64_t context_count, expanded_size; /* What a reader sets against the size of the file. */
 };
 
 static bool is_cs(const struct writer *writer) {
@@ -39,6 +40,7 @@ static void survey_context(struct context *context, void *data) {
   add_label(writer, spell_function(writer->spelling, context->function));
   FOR_EACH_ELEMENT (const struct call_target, target, context->targets)
     add_label(writer, spell_target(writer->spelling, target->callee));
+  writer->context_count++;
   writer->attributes |= context->attributes;
   writer->has_uniq_name |= strstr(context->function->name, ".__uniq.") != NULL;
   if (context->has_record && (is_cs(writer) || !context->parent))
@@ -87,11 +89,13 @@ static bool compress_tail(GString *out, size_t start) {
 }
 
 /* Make all that was written since START the section at SLOT of the table. */
-static void end_section(const struct writer *writer, uint32_t slot, enum section_type type,
+static void end_section(struct writer *writer, uint32_t slot, enum section_type type,
                         uint32_t flags, size_t start) {
   GString *out = writer->out;
+  const size_t size = out->len - start;
   const bool is_compressed =
       (writer->options.compress || type == SECTION_NOTES) && compress_tail(out, start);
+  writer->expanded_size += is_compressed ? size : 0;
   const uint64_t entry[] = {type, (uint64_t)flags << 32 | (is_compressed ? SECTION_COMPRESSED : 0),
                             start, out->len - start};
   for (size_t i = 0; i < G_N_ELEMENTS(entry); i++)
@@ -260,7 +264,7 @@ static uint32_t write_notes(const struct writer *writer) {
 }
 
 /* Sections are read in the order of the table, which has the offsets before the records. */
-static void write_sections(const struct writer *writer, bool has_notes) {
+static void write_sections(struct writer *writer, bool has_notes) {
   g_autofree size_t *offsets = g_new(size_t, writer->records->len);
 #define WRITE_SECTION(slot, type, write)                                                           \
   do {                                                                                             \
@@ -277,6 +281,12 @@ static void write_sections(const struct writer *writer, bool has_notes) {
   if (has_notes)
     WRITE_SECTION(7, SECTION_NOTES, write_notes(writer));
 #undef WRITE_SECTION
+}
+
+/* LLVM does not look past the last section. */
+static void pad(GString *out, uint64_t amount, uint64_t always_allowed, uint64_t per_byte) {
+  while (amount > MAX(always_allowed, out->len * per_byte))
+    buffer_u8(out, 0);
 }
 
 GBytes *extbinary_encode(const struct profile *profile, struct extbinary_options options) {
@@ -301,6 +311,8 @@ GBytes *extbinary_encode(const struct profile *profile, struct extbinary_options
   writer.table_offset = writer.out->len;
   g_string_set_size(writer.out, writer.table_offset + sections * TABLE_ENTRY_SIZE);
   write_sections(&writer, has_notes);
+  pad(writer.out, writer.expanded_size, ALWAYS_EXPANDED, EXPANDED_PER_BYTE);
+  pad(writer.out, writer.context_count, ALWAYS_CONTEXTS, CONTEXTS_PER_BYTE);
   g_ptr_array_unref(writer.labels);
   return g_string_free_to_bytes(writer.out);
 }

@@ -3,6 +3,13 @@
 #include <string.h>
 #include <xxhash.h>
 
+enum {
+  /* Keeping more children than this in order would take quadratic time. */
+  CROWD = 1024,
+  /* Each version of a described function gets a copy of its shape.  We write only one. */
+  MAX_VERSIONS = 16,
+};
+
 struct record_checksum {
   struct context *record;
   struct label *label;
@@ -23,6 +30,19 @@ static gboolean equal_labels(const void *a, const void *b) {
   return x->length == y->length && memcmp(x->text, y->text, x->length) == 0;
 }
 
+static unsigned hash_place(const void *data) {
+  const struct context *context = data;
+  const uint64_t key[] = {(uintptr_t)context->parent, (uintptr_t)context->function,
+                          context->callsite.offset, context->callsite.discriminator};
+  return (unsigned)XXH3_64bits(key, sizeof key);
+}
+
+static gboolean equal_places(const void *a, const void *b) {
+  const struct context *x = a, *y = b;
+  return x->parent == y->parent && x->function == y->function &&
+         location_compare(x->callsite, y->callsite) == 0;
+}
+
 static void free_label(void *data) {
   struct label *label = data;
   shape_free(label->stand_in.shape);
@@ -32,14 +52,17 @@ static void free_label(void *data) {
 }
 
 struct builder builder_new(GStringChunk *names) {
-  return (struct builder){profile_new(names),
-                          g_hash_table_new_full(hash_label, equal_labels, free_label, NULL),
-                          g_array_new(false, false, sizeof(struct record_checksum))};
+  return (struct builder){.profile = profile_new(names),
+                          .labels =
+                              g_hash_table_new_full(hash_label, equal_labels, free_label, NULL),
+                          .checksums = g_array_new(false, false, sizeof(struct record_checksum)),
+                          .crowded = g_hash_table_new(hash_place, equal_places)};
 }
 
 void builder_clear(struct builder *builder) {
   g_hash_table_unref(builder->labels);
   g_array_unref(builder->checksums);
+  g_hash_table_unref(builder->crowded);
   profile_free(builder->profile);
 }
 
@@ -63,6 +86,33 @@ static bool check_location(struct cursor *in, const struct context *context,
   return cursor_ok(in);
 }
 
+/* The children of a crowded parent stay unsorted until builder_finish. */
+static struct context *crowded_child(struct builder *builder, struct context *parent,
+                                     struct location callsite, struct function *callee) {
+  const struct context key = {.function = callee, .parent = parent, .callsite = callsite};
+  struct context *child = g_hash_table_lookup(builder->crowded, &key);
+  if (child)
+    return child;
+  child = context_new(callee);
+  child->parent = parent;
+  child->callsite = callsite;
+  g_ptr_array_add(parent->children, child);
+  g_hash_table_add(builder->crowded, child);
+  return child;
+}
+
+static struct context *child_of(struct builder *builder, struct context *parent,
+                                struct location callsite, struct function *callee) {
+  const uint32_t before = parent->children->len;
+  struct context *child = before < CROWD ? context_child(parent, callsite, callee)
+                                         : crowded_child(builder, parent, callsite, callee);
+  if (before < CROWD && parent->children->len == CROWD)
+    FOR_EACH_POINTER (struct context, sibling, parent->children)
+      g_hash_table_add(builder->crowded, sibling);
+  builder->context_count += parent->children->len - before;
+  return child;
+}
+
 struct context *builder_context(struct builder *builder, struct cursor *in, struct context *parent,
                                 struct location callsite, struct label *label, uint32_t depth) {
   if (depth >= MAX_CONTEXT_DEPTH)
@@ -71,8 +121,10 @@ struct context *builder_context(struct builder *builder, struct cursor *in, stru
     cursor_fail(in, "no \"#| function\" line describes this function");
   if (!cursor_ok(in) || (parent && !check_location(in, parent, callsite)))
     return NULL;
-  return parent ? context_child(parent, callsite, &label->stand_in)
-                : function_root(&label->stand_in);
+  if (parent)
+    return child_of(builder, parent, callsite, &label->stand_in);
+  builder->context_count += !label->stand_in.root;
+  return function_root(&label->stand_in);
 }
 
 bool builder_add_count(struct cursor *in, struct context *record, struct location location,
@@ -123,6 +175,7 @@ struct resolution {
   struct profile *profile;
   GHashTable *described; /* From struct function to its label, where that is described. */
   const char *ambiguous; /* The least name that two labels share. */
+  const char *overgrown; /* A name with too many versions. */
 };
 
 static struct function *resolve(struct resolution *resolution, struct label *label,
@@ -142,6 +195,10 @@ static struct function *resolve(struct resolution *resolution, struct label *lab
   }
   if (is_special)
     g_hash_table_insert(resolution->described, function, label);
+  if (label->is_described && ++label->version_count > MAX_VERSIONS) {
+    resolution->overgrown = model->name;
+    return function;
+  }
   function->is_static = model->is_static;
   function->shape = model->shape ? shape_copy(model->shape) : NULL;
   if (label->shared_by)
@@ -216,7 +273,7 @@ static void put_in_order(struct context *context, void *data G_GNUC_UNUSED) {
 struct profile *builder_finish(struct builder *builder, const char *origin, GError **error) {
   g_autoptr(GHashTable) described = g_hash_table_new(NULL, NULL);
   g_autoptr(GPtrArray) rooted = g_ptr_array_new();
-  struct resolution resolution = {builder->profile, described, NULL};
+  struct resolution resolution = {.profile = builder->profile, .described = described};
   GHashTableIter labels;
   void *member;
   for (g_hash_table_iter_init(&labels, builder->labels);
@@ -232,6 +289,11 @@ struct profile *builder_finish(struct builder *builder, const char *origin, GErr
   resolve_records(&resolution, builder->checksums);
   if (resolution.ambiguous) {
     fail(error, "%s: one version of %s goes by two names", origin, resolution.ambiguous);
+    return NULL;
+  }
+  if (resolution.overgrown) {
+    fail(error, "%s: the records of %s have more checksums than the limit of %d", origin,
+         resolution.overgrown, MAX_VERSIONS);
     return NULL;
   }
   FOR_EACH_POINTER (struct label, label, rooted) {

@@ -17,6 +17,7 @@ struct label {
 
   uint64_t least_checksum; /* Among its records, 0 aside. */
   bool has_described_checksum;
+  uint32_t version_count;
   struct function *function;
 };
 
@@ -24,6 +25,8 @@ struct builder {
   struct profile *profile;
   GHashTable *labels;
   GArray *checksums;
+  GHashTable *crowded; /* The set of the contexts that have very many siblings. */
+  uint64_t context_count;
 };
 
 struct builder builder_new(GStringChunk *names);

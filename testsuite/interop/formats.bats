@@ -117,8 +117,9 @@ END
   sed 's/^ 1: / 999: /' "$STORED/llvm-1.txt" | refused "has no such probe"
 }
 
-@test "a context of a million frames is refused" {
-  awk 'BEGIN { printf "["; for (i = 0; i < 1000000; i++) printf "f:1 @ "; print "f]:1:1" }' >deep.txt
-  run -1 profgen-lite show deep.txt
-  contains "$output" "limit of 2000 frames"
+@test "a file that is padded for compressing so well is read by LLVM too" {
+  awk 'BEGIN { print "f:1:1"; for (name = "g"; length(name) < 17e6;) name = name name; print " 1: 1 " name ":1" }' >long.txt
+  convert extbinary long.txt padded --compress
+  convert text padded - | cmp long.txt -
+  canonical padded | cmp long.txt -
 }
