@@ -58,9 +58,7 @@ END
   cmp <(convert native a.txt - b.txt) <(canonical a.txt b.txt | convert native /dev/stdin -)
 }
 
-@test "the stored files open whole, and LLVM reads them" {
-  convert text "$STORED/llvm-1.txt" - | diff "$STORED/llvm-1.txt" -
-  convert text "$STORED/llvm-1.extbinary" - | diff "$STORED/llvm-1.txt" -
+@test "LLVM reads the stored files" {
   diff <(canonical "$STORED/llvm-1.txt") <(grep -v '^#' "$STORED/llvm-1.txt")
   diff <(canonical "$STORED/llvm-1.txt") <(canonical "$STORED/llvm-1.extbinary")
 }

@@ -180,13 +180,6 @@ EOF
   equals "$(entries f parts)" "1 2"
 }
 
-@test "the stored native profile and fragment open whole" {
-  equals "$(entries _Z5weighi "$ROOT/testsuite/stored/native-1.prof")" 1863
-  run -0 flat_text "$ROOT/testsuite/stored/fragment-1.prof"
-  contains "$output" "missing 2 of the 3 units of native-1.prof: main.cc, right.cc;"
-  contains "$output" " _ZNK3boxIiEanERKS0_:1000"
-}
-
 # voting_profile PREFIX FIRST-CALL STEP: 200 functions of 12 probes, with calls at FIRST-CALL and after.
 voting_profile() {
   awk -v prefix="$1" -v first="$2" -v step="$3" 'BEGIN {

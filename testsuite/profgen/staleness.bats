@@ -102,13 +102,6 @@ $PROFILE|not an ELF
 EOF
 }
 
-@test "the stored section opens whole" {
-  "$GCC" -c "$HERE/other.c"
-  objcopy --add-section .csspgo_stats="$ROOT/testsuite/stored/stats-1.bin" other.o
-  equals "$(figure '[.units, .TotalProfiledFunc, .NumMismatchedFuncHash, .NumRenamedFunc]' other.o)" \
-    "[3,6,3,1]"
-}
-
 @test "in Chromium, the page keeps names as text and sorts its table" {
   command -v chromium >/dev/null || skip "chromium is not installed"
   local hostile="<img src=x onerror=\"document.title='broken'\">&amp;"

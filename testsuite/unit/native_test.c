@@ -175,6 +175,25 @@ START_TEST(a_unit_reads_only_what_concerns_it_with_all_its_counts) {
 }
 END_TEST
 
+/* Reading a file whole does not touch its index. */
+START_TEST(the_stored_index_leads_to_a_unit_and_to_a_function) {
+  g_autoptr(profile_t) today = profile_new(names);
+  if (_i)
+    profile_unit(today, profile_intern(today, "right.cc"), NULL, 0);
+  else
+    profile_function(today, profile_intern(today, "_Z5weighB2v2i"), NULL, 1);
+  struct profile_extract extract;
+  ck_assert(profile_read_for_unit("testsuite/stored/native-1.prof", today, &extract, NULL));
+  g_autoptr(GString) found = g_string_new(NULL);
+  g_autoptr(GPtrArray) functions = sorted_functions(extract.profile->functions);
+  FOR_EACH_POINTER (const struct function, function, functions)
+    g_string_append_printf(found, "%s ", function->name);
+  ck_assert_str_eq(found->str,
+                   _i ? "_Z5righti _Z5weighi _ZL3mixi _ZNK3boxIiEanERKS0_ " : "_Z5weighi ");
+  profile_extract_clear(&extract);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
   tcase_add_checked_fixture(tests, set_up, tear_down);
   tcase_add_test(tests, every_kind_of_profile_comes_back);
@@ -182,4 +201,5 @@ void add_tests(TCase *tests) {
   tcase_add_test(tests, depth_is_limited);
   tcase_add_test(tests, bombs_are_refused_by_their_head);
   tcase_add_test(tests, a_unit_reads_only_what_concerns_it_with_all_its_counts);
+  tcase_add_loop_test(tests, the_stored_index_leads_to_a_unit_and_to_a_function, 0, 2);
 }

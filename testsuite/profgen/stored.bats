@@ -1,0 +1,40 @@
+#!/usr/bin/env bats
+# What earlier releases wrote opens whole.  Add files to testsuite/stored; never write one again.
+load ../common
+
+STORED=$ROOT/testsuite/stored
+
+# reads_as TEXT COMMAND FILE
+reads_as() {
+  profgen-lite "$2" -o out.txt --format=text "$STORED/$3"
+  diff "$STORED/$1" out.txt
+}
+
+@test "native profiles open whole" {
+  reads_as native-1.txt merge native-1.prof
+  reads_as lines-1.txt merge lines-1.prof
+}
+
+@test "text and extbinary open whole" {
+  for file in llvm-1.txt llvm-1.extbinary md5-1.extbinary; do
+    reads_as llvm-1.txt merge $file
+  done
+  reads_as lines-1.txt merge lines-1.txt
+  reads_as lines-1.txt merge lines-1.extbinary
+}
+
+@test "a fragment opens whole, with its label" {
+  reads_as fragment-1.txt merge fragment-1.prof 2>warning
+  contains "$(cat warning)" "missing 2 of the 3 units of native-1.prof: main.cc, right.cc;"
+}
+
+@test "raw counters open whole" {
+  reads_as counters-1.txt generate counters-1.csraw
+}
+
+@test "the stats section opens whole, and knows its profile" {
+  "$GCC" -c -xc /dev/null -o unit.o
+  objcopy --add-section .csspgo_stats="$STORED/stats-1.bin" unit.o
+  profgen-lite staleness --json --profile "$STORED/native-1.prof" unit.o >out.json 2>&1
+  diff <(jq . "$STORED/stats-1.json") <(jq . out.json)
+}
