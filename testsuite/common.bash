@@ -4,13 +4,11 @@ bats_require_minimum_version 1.5.0
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 BUILD=${CSSPGO_BUILD:-$ROOT/build}
-GCC=${CSSPGO_GCC:-gcc}
-GCC=${GCC/%g++/gcc}
-GCC=${GCC/g++-/gcc-}
-GXX=${GCC%gcc*}g++${GCC##*gcc}
+# shellcheck source=compiler.bash
+source "$ROOT/testsuite/compiler.bash"
 SHARED=$ROOT/../shared
 ARG=-fplugin-arg-csspgo
-export ROOT BUILD GCC GXX SHARED ARG PATH=$BUILD:$PATH LC_ALL=C
+export ROOT BUILD SHARED ARG PATH=$BUILD:$PATH LC_ALL=C
 
 setup() {
   cd "$BATS_TEST_TMPDIR" || return

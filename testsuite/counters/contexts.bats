@@ -59,7 +59,7 @@ int main() {
 }
 END
   "$GXX" -O0 --coverage -c app.cc && "$GXX" --coverage app.o -o covered && ./covered
-  "${GCC%gcc*}gcov${GCC##*gcc}" -b -t app.cc | awk '$1 == "function" && $4 { print $2, $4 }' |
+  "$(beside_gcc gcov)" -b -t app.cc | awk '$1 == "function" && $4 { print $2, $4 }' |
     sort -u >expected
   instrument -O0 app.cc -o app
   record ./app
