@@ -108,8 +108,7 @@ static bool write_at(long fd, const char *bytes, size_t size, size_t offset) {
 }
 
 bool file_create(const void *content, size_t size, void *address, size_t range) {
-  /* Readers pass over hidden files, so they never see one that is half written or not yet locked.
-   */
+  /* Readers pass over hidden files, so they see none that is half written or not yet locked. */
   static struct text hidden;
   struct timespec now;
   syscall(SYS_clock_gettime, (long)CLOCK_REALTIME, &now);

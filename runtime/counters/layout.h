@@ -34,8 +34,7 @@ struct raw_header {
   uint64_t size; /* Up to the end of the last whole record. */
 };
 
-/* These spell their names in a dump, and are large enough that a record never starts like a slot.
- */
+/* These spell their names in a dump, and are so large that a record never starts like a slot. */
 enum raw_kind {
   RAW_UNIT = 0x74696e75,   /* The words are a struct raw_unit. */
   RAW_THREAD = 0x64726874, /* The root of a tree of nodes, with one slot. */

@@ -12,7 +12,8 @@
 #include <stdlib.h>
 
 enum { DEFAULT_BUDGET_MB = 64, MAX_BUDGET_MB = 2048 };
-/* A new thread asks this many others whether they have ended, so starting one stays quick. */
+/* A new thread asks this many others whether they have ended, so starting one stays quick.  The
+   next goes on where it stopped, so all are asked in turn. */
 enum { THREADS_TO_ASK = 16 };
 
 enum lock_state { LOCK_FREE, LOCK_TAKEN, LOCK_AWAITED };
@@ -143,7 +144,9 @@ void thread_take_tree(void) {
         &(struct raw_record){.kind = RAW_THREAD, .slot_count = 1, .parent = newest_thread}, NULL);
     if (!root)
       return;
-    next_thread_to_ask = newest_thread = record_offset(root);
+    newest_thread = record_offset(root);
+    if (!next_thread_to_ask)
+      next_thread_to_ask = newest_thread;
   }
   root->task = syscall(SYS_gettid);
   thread_root = root;

@@ -7,9 +7,11 @@ PRELUDE='
 #include <csspgo.h>
 #include <dlfcn.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -19,6 +21,12 @@ COUNTED(before) COUNTED(after) COUNTED(work)'
 
 program() {
   { echo "$PRELUDE" && cat; } | build app.c "$@"
+}
+
+# call_tree DEPTH: functions from f0 up, with 2^DEPTH contexts of work below the last.
+call_tree() {
+  echo 'void f0(void) { work(); }'
+  for i in $(seq "$1"); do echo "__attribute__((noipa)) void f$i(void) { f$((i - 1))(); f$((i - 1))(); }"; done
 }
 
 @test "many threads at once, and thousands of short ones in bounded memory" {
@@ -36,6 +44,42 @@ END
   profgen-lite generate --format=text -o counts.txt csspgo-raw
   entered loop/work 20000000 quit/work 4000 quit 4000
   [ "$(cat csspgo-raw/* | wc -c)" -le 65536 ]
+}
+
+@test "memory stays bounded when the oldest of many threads is always the one to end" {
+  program <<'END'
+enum { ALIVE = 40, ALL = 4000 };
+static sem_t started, stop[ALIVE];
+static void *serve(void *own) { work(); sem_post(&started); sem_wait(own); return 0; }
+int main(void) {
+  pthread_t threads[ALIVE];
+  sem_init(&started, 0, 0);
+  REPEAT(ALIVE) sem_init(&stop[i], 0, 0);
+  REPEAT(ALL + ALIVE) {
+    int place = i % ALIVE;
+    if (i >= ALIVE) sem_post(&stop[place]), pthread_join(threads[place], 0);
+    if (i < ALL) pthread_create(&threads[place], 0, serve, &stop[place]), sem_wait(&started);
+  }
+}
+END
+  ./app
+  profgen-lite generate --format=text -o counts.txt csspgo-raw
+  entered serve/work 4000
+  [ "$(cat csspgo-raw/* | wc -c)" -le 65536 ]
+}
+
+@test "parents and children that count at the same time lose nothing" {
+  program <<'END'
+int main(void) {
+  REPEAT(1000) work();
+  REPEAT(3) fork();
+  REPEAT(5000000) work();
+  while (wait(0) > 0) after();
+}
+END
+  record ./app
+  entered main 1 work 40001000 after 7
+  equals "$(calls_of work)" 40001000
 }
 
 @test "fork counts nothing twice; exec and _exit lose nothing" {
@@ -138,6 +182,32 @@ END
   [[ $(entries serve) =~ ^(999|1000)$ ]]
 }
 
+@test "a process that is killed at any instruction is off by at most one for each live frame" {
+  program <<'END'
+static volatile long *tally;
+static inline void often(void) { tally[0]++; }
+static inline void seldom(void) { tally[1]++; }
+static inline void never(void) { tally[2]++; }
+__attribute__((noipa)) void step(long n) { if (n < 0) never(); else if (n % 3) often(); else seldom(); }
+int main(void) {
+  tally = mmap(0, 4096, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  int child = fork();
+  for (long n = 0; !child; n++) step(n);
+  while (tally[1] < 1000) usleep(100);
+  kill(child, SIGKILL);
+  wait(0);
+  printf("often %ld\nseldom %ld\nnever %ld\n", tally[0], tally[1], tally[2]);
+}
+END
+  for _ in {1..10}; do
+    record ./app >tally
+    equals "$(wc -l <tally)" 3
+    while read -r name truth; do
+      [[ $(($(entries "$name") - truth)) =~ ^(-1|0|1)$ ]]
+    done <tally
+  done
+}
+
 @test "csspgo_reset leaves out the start-up of every thread, but not what csspgo_dump kept" {
   program <<'END'
 static volatile long phase, done;
@@ -163,10 +233,20 @@ END
   entered work 50 after 23 main/before 0 main 1
 }
 
+@test "csspgo_reset and csspgo_dump do nothing in the optimised build" {
+  program <<'END'
+int main(void) { before(); csspgo_reset(); work(); csspgo_dump(); }
+END
+  record ./app
+  optimize counts.txt "$ARG-max-stale=0" -I"$ROOT/runtime" app.c -L"$BUILD" -lcsspgo-rt -o optimized
+  run -0 ./optimized
+  equals "$output" ""
+  [ ! -e csspgo-raw ]
+}
+
 @test "a folder that cannot be written, or a file that cannot grow, gives one warning" {
   {
-    echo 'void f0(void) { work(); }'
-    for i in $(seq 12); do echo "__attribute__((noipa)) void f$i(void) { f$((i - 1))(); f$((i - 1))(); }"; done
+    call_tree 12
     echo 'int main(void) { f12(); if (fork()) wait(0), puts("done"); else f12(); }'
   } | program
   touch file
@@ -180,10 +260,26 @@ END
   entered f12 1
 }
 
+@test "a disk that fills up, or is full from the start, gives one warning" {
+  unshare --mount --map-root-user true || skip "no mount namespace can be had"
+  { call_tree 12 && echo 'int main(void) { f12(); puts("done"); }'; } | program
+  mkdir small
+  CSSPGO_RAW_DIR=small unshare --mount --map-root-user sh -ec 'mount -t tmpfs -o size=200k tmpfs small
+    ./app >filling 2>&1
+    ./app >full 2>&1
+    cp -r small raw'
+  for log in filling full; do
+    equals "$(<$log)" "csspgo: warning: cannot write counters in $PWD/small/: No space left on device; counts of this process will be missing
+done"
+  done
+  run -0 profgen-lite generate --format=text -o counts.txt raw
+  contains "$output" "1 of 1 raw files could not grow"
+  entered f12 1
+}
+
 @test "a daemon may close every descriptor and change folder" {
   {
-    echo 'void f0(void) { work(); }'
-    for i in $(seq 11); do echo "__attribute__((noipa)) void f$i(void) { f$((i - 1))(); f$((i - 1))(); }"; done
+    call_tree 11
     cat <<'END'
 int main(void) {
   FILE *mine = fopen("mine", "w");
