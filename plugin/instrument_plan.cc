@@ -1,6 +1,7 @@
 #include "plugin/instrument_plan.h"
 
 #include "plugin/instrument_markers.h"
+#include "plugin/instrument_tails.h"
 
 namespace csspgo {
 namespace {
@@ -33,7 +34,7 @@ bool may_reach_counters(const gcall *call) {
 bool may_be_called_back(const cgraph_node *node) {
   tree decl = node->decl;
   return !DECL_VIRTUAL_P(decl) &&
-         (node->address_taken ||
+         (node->address_taken || runs_at_load_or_unload(decl) ||
           (TREE_PUBLIC(decl) && !DECL_COMDAT(decl) && TREE_CODE(TREE_TYPE(decl)) != METHOD_TYPE));
 }
 

@@ -82,8 +82,8 @@ bool only_rethrows(basic_block bb) {
 
 tail_call find_tail_call(basic_block bb) {
   tail_call found = {last_call(bb), {}};
-  if (!found.call || cfun->calls_setjmp ||
-      (!flag_optimize_sibling_calls && !gimple_call_must_tail_p(found.call)))
+  const bool keeps_all = flag_optimize_sibling_calls && !runs_at_load_or_unload(cfun->decl);
+  if (!found.call || cfun->calls_setjmp || (!keeps_all && !gimple_call_must_tail_p(found.call)))
     return {};
   tail_walk walk(found.call);
   gimple_stmt_iterator at = gsi_for_stmt(found.call);

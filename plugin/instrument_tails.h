@@ -11,6 +11,12 @@ struct tail_call {
   std::vector<edge> path; /* From there to the return. */
 };
 
+/* Such a function keeps no tail call.  It has to put back its caller's slot, or the next one would
+   seem to be called from its last call. */
+inline bool runs_at_load_or_unload(tree decl) {
+  return DECL_STATIC_CONSTRUCTOR(decl) || DECL_STATIC_DESTRUCTOR(decl);
+}
+
 /* The call in BB that GCC may turn into a jump, if any. */
 tail_call find_tail_call(basic_block bb);
 

@@ -167,20 +167,19 @@ static bool is_instrumented(const struct reading *reading, const char *name) {
 }
 
 /* A function that arrives where another instrumented one was called, such as a signal handler, has
-   only found the last call site still in place. */
+   only found the last call site still in place.  So has main, wherever it arrives. */
 static bool is_stray(const struct reading *reading, uint32_t node) {
   const struct raw_entry *entry = entry_of(reading, node);
-  if (entry_of(reading, entry->parent)->kind == RAW_THREAD)
+  const char *name = frame_of(reading->entries[node].plan, 0)->function->name;
+  if (entry_of(reading, entry->parent)->kind == RAW_THREAD || g_str_equal(name, "main"))
     return true;
   const struct plan_site site = site_of(reading, entry);
   const char *expected = direct_callee(
       frame_of(reading->entries[entry->parent].plan, site.frame)->function, site.probe);
-  return expected && expected != frame_of(reading->entries[node].plan, 0)->function->name &&
-         is_instrumented(reading, expected);
+  return expected && expected != name && is_instrumented(reading, expected);
 }
 
-/* Weigh the entries, and return the least power of two that a node must weigh to keep its callers.
- */
+/* Weigh the entries.  Returns the power of two that a node must weigh to keep its callers. */
 static uint64_t weigh(struct reading *reading) {
   uint64_t frames[65] = {0}; /* By the number of bits in the weight. */
   for (uint32_t i = reading->file.entries->len; i--;) {

@@ -112,6 +112,85 @@ END
   entered resumed 45 finished 10
 }
 
+@test "OpenMP's loops, tasks and lanes" {
+  build app.c -fopenmp <<'END'
+static inline void iteration(void) {}
+static inline void task(void) {}
+static inline void lane(void) {}
+int main(void) {
+  int sum = 0;
+#pragma omp parallel for num_threads(3) schedule(dynamic, 7)
+  for (int i = 0; i < 100000; i++) iteration();
+#pragma omp parallel num_threads(2)
+#pragma omp single
+  for (int i = 0; i < 100; i++) {
+#pragma omp task
+    task();
+  }
+#pragma omp simd reduction(+ : sum)
+  for (int i = 0; i < 500; i++) lane(), sum += i;
+  return !sum;
+}
+END
+  record ./app
+  entered iteration 100000 task 100 main/lane 500
+}
+
+@test "aliases, thunks, non-ASCII names and asm labels are counted, and their counts apply" {
+  build app.cc <<'END'
+static volatile int sink;
+extern "C" {
+__attribute__((noipa)) void original() { sink = 1; }
+void other_name() __attribute__((alias("original")));
+__attribute__((noipa)) void größe() { sink = 2; }
+void labelled() asm("label.with$signs");
+__attribute__((noipa)) void labelled() { sink = 3; }
+void (*volatile pointer)() = other_name;
+}
+struct first { virtual void pad() {} };
+struct second { virtual void f() = 0; };
+struct shifted : first, second { void f() override { sink = 4; } };
+struct shared : virtual second { int n; void f() override { sink = 5; } };
+int main() {
+  shifted a; shared b; second *volatile objects[] = {&a, &b, &b};
+  for (int i = 0; i < 3000; i++) other_name(), pointer(), größe(), labelled(), objects[i % 3]->f();
+}
+END
+  record ./app
+  # shellcheck disable=SC2016 # The dollar is part of the name.
+  local label='label.with$signs'
+  entered main/original 6000 main/größe 3000 "main/$label" 3000 main/_ZN7shifted1fEv 1000 \
+    main/_ZN6shared1fEv 2000
+  equals "$(calls_of _ZN7shifted1fEv) $(calls_of _ZN6shared1fEv)" "1000 2000"
+  optimize counts.txt -c app.cc
+  for name in original größe "$label"; do
+    contains "$(objdump -t app.o | grep -F " $name")" .text.hot
+  done
+}
+
+@test "constructors and destructors are counted, and main is not under them" {
+  echo '#include <unistd.h>
+__attribute__((constructor)) static void elsewhere() { getpid(); }' >elsewhere.cc
+  for flags in -O0 -O2 -flto; do
+    build app.cc elsewhere.cc "$flags" <<'END'
+#include <unistd.h>
+extern "C" {
+inline void built() {}
+inline void destroyed() {}
+__attribute__((constructor(101))) void first() { getpid(); }
+__attribute__((destructor(102))) void last_but_one() { getpid(); }
+__attribute__((destructor(101))) void last() { getpid(); }
+}
+struct global { global() { built(); } ~global() { destroyed(); } } object;
+int main() { getpid(); }
+END
+    record ./app
+    entered built 1 destroyed 1
+    equals "$(contexts | grep -v ^_GLOBAL__sub_I_ | xargs)" \
+      "_ZL9elsewherev 1 _ZN6globalD2Ev 1 _ZN6globalD2Ev/destroyed 1 first 1 last 1 last_but_one 1 main 1"
+  done
+}
+
 @test "IFUNC resolvers and what they call run before there are threads" {
   cat >resolvers.c <<'END'
 static int fast(void) { return 0; }
@@ -148,15 +227,17 @@ __attribute__((no_profile_instrument_function, noinline)) int alone(int n) { ret
 #ifdef __x86_64__
 __attribute__((naked)) int bare(void) { asm("xor %eax, %eax; ret"); }
 #else
-int bare(void) { return 0; }
+__attribute__((no_profile_instrument_function)) int bare(void) { return 0; }
 #endif
 int main(void) { quiet(); quiet(); return alone(0) + bare(); }
 END
   record ./app
   entered helper 2
-  run ! grep -q '^#| function \(quiet\|alone\) ' counts.txt
-  run -0 sed -n '/^alone:/,/\.size/p' app*.s
-  [[ $output == *ret* && $output != *csspgo* ]]
+  run ! grep -q '^#| function \(quiet\|alone\|bare\) ' counts.txt
+  for name in alone bare; do
+    run -0 sed -n "/^$name:/,/\.size/p" app*.s
+    [[ $output == *ret* && $output != *csspgo* ]]
+  done
 }
 
 @test "a program may replace malloc and libc's wrappers with instrumented code" {
@@ -177,7 +258,7 @@ void *memcpy(void *to, const void *from, size_t size) { abort(); }
 size_t strlen(const char *text) { abort(); }
 static void *work(void *unused) { free(malloc(10)); return unused; }
 __attribute__((noipa)) static int saved_errno(void) { return errno; }
-static void early(void) { free(malloc(1)); }
+static void early(void) { free(malloc(1)); sched_yield(); }
 __attribute__((section(".preinit_array"), used)) static void (*before_libc)(void) = early;
 int main(void) {
   pthread_t thread;
@@ -190,6 +271,7 @@ int main(void) {
 END
   run -0 record ./app
   entered malloc "${output#* }" work/malloc 20 early/malloc 1
+  contexts | grep -x 'main 1'
 }
 
 @test "const functions are called as often as the source says, and debug information changes nothing" {
@@ -203,4 +285,28 @@ int main(int argc, char **argv) {
 END
   record ./app
   entered main/square 100
+}
+
+@test "ThreadSanitizer sees no race when a thread takes over the counters of another" {
+  echo 'int main(void) {}' | "$GCC" -fsanitize=thread -xc - -o plain && ./plain ||
+    skip "ThreadSanitizer does not work here"
+  build app.c -fsanitize=thread <<'END'
+#include <pthread.h>
+#include <unistd.h>
+static int finished;
+__attribute__((noipa)) void work(void) {}
+void (*volatile pointer)(void) = work;
+static void *serve(void *unused) { pointer(); __atomic_fetch_add(&finished, 1, __ATOMIC_RELAXED); return 0; }
+int main(void) {
+  for (int i = 0; i < 20; i++) {
+    pthread_t thread;
+    pthread_create(&thread, 0, serve, 0);
+    pthread_detach(thread);
+    do usleep(1000); while (__atomic_load_n(&finished, __ATOMIC_RELAXED) <= i);
+  }
+}
+END
+  run -0 record ./app
+  equals "$output" ""
+  entered serve/work 20
 }
