@@ -6,7 +6,7 @@ OBJECTS = main.o collatz.o
 vpath %.c src
 
 app: $(OBJECTS)
-	$(CC) $(LDFLAGS) $^ -o $@
+	$(CC) $(LDFLAGS) $^ $(LDLIBS) -o $@
 
 CSSPGO_PROGRAM = app
 CSSPGO_OBJECTS = $(OBJECTS)

@@ -30,6 +30,8 @@ csspgo_flags = $(if $(wildcard $(csspgo_folder)/csspgo.so),,$(error csspgo is no
 ifeq ($(CSSPGO_MODE),use)
 CSSPGO_CFLAGS = $(call csspgo_flags,profile=$(abspath $(CSSPGO_PROFILE)) persist-staleness \
   $(CSSPGO_OPTIONS))
+# The linker takes it only for a program that calls csspgo_reset or csspgo_dump.
+override LDLIBS += $(csspgo_folder)/libcsspgo-rt.a
 $(CSSPGO_STAMP): $(CSSPGO_PROFILE)
 $(CSSPGO_PROFILE):
 	$(if $(wildcard $@),,$(error $@ does not exist; run 'make csspgo-profile', or set CSSPGO_MODE=off))

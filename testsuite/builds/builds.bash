@@ -20,9 +20,10 @@ enter_example() {
   cd example || return
 }
 
-# Change the example's hot loop, so that its profile is stale.
+# Change the example's hot loop, so that its profile is stale, and make it need the runtime.
 edit_example() {
-  sed -i 's/^    steps++;/    steps += n > 1 ? 1 : collatz_steps(start - 1);/' src/collatz.c
+  sed -i -e 's/^    steps++;/    steps += n > 1 ? 1 : collatz_steps(start - 1);/' \
+    -e '1a #include <csspgo.h>' -e '/^  return steps;/i if (start == 1) csspgo_reset();' src/collatz.c
 }
 
 # is_optimized FILE: whether the code of FILE, an object, was compiled from a profile.

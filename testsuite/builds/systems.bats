@@ -22,7 +22,9 @@ follows_its_profile() {
   contains "$output" "100.00% apply exactly"
   equals "$(stat -c %y "$object")" "$built"
 
+  cp src/collatz.c unedited.c
   edit_example
+  $build
   run $staleness
   contains "$output" collatz_steps
   built=$(stat -c %y "$object")
@@ -31,6 +33,7 @@ follows_its_profile() {
   [ "$(stat -c %y "$object")" != "$built" ]
   run -0 $staleness
   contains "$output" "100.00% apply exactly"
+  cp unedited.c src/collatz.c # The mode `off` has no csspgo.h.
 }
 
 cmake_example() {

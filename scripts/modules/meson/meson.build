@@ -18,10 +18,11 @@ else
   profgen = installed.get_variable('profgen').replace('\\ ', ' ')
 
   flags = [f'-fplugin=@folder@/csspgo.so', f'-idirafter@folder@/../../../include']
-  libraries = []
+  # Without counters, the linker takes it only for a program that calls csspgo_reset or csspgo_dump.
+  libraries = [folder / 'libcsspgo-rt.a']
   if mode == 'instrument'
     options = ['instrument']
-    libraries = ['-Wl,-u,__csspgo_load', folder / 'libcsspgo-rt.a']
+    libraries = ['-Wl,-u,__csspgo_load'] + libraries
     record = [profgen, 'record', '-o', profile, '--']
   else
     options = [f'profile=@profile@', 'persist-staleness'] + get_option('options')
