@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The profile as an input of the build: -MD, ccache, and reproducible objects.
+# The profile as an input of the build: -MD, ccache, parallel builds and reproducible objects.
 load ../common
 load builds
 
@@ -83,6 +83,31 @@ follows_profile() {
   set_profile busy
   cached cache_miss "$ARG-rebase=fragments"
   cached cache_miss "$ARG-rebase=fragments"
+}
+
+@test "rebase= under make -j writes what a serial build does, also for a source that is built twice" {
+  for n in {1..8}; do
+    mkdir "part$n"
+    echo "static volatile int sink; void part$n(void) { for (int i = 0; i < ${n}00; i++) sink++; }" >"part$n/util.c"
+  done
+  echo "$(printf 'void part%s(void); ' {1..8}) int main(void) { $(printf 'part%s(); ' {1..8}) }" >parts.c
+  train parts.prof parts.c part*/util.c
+  cat >Makefile <<'END'
+SOURCES = parts.c $(wildcard part*/util.c)
+all: $(foreach stem,$(SOURCES:.c=),$(stem).o $(stem).pic.o)
+%.pic.o: %.c ; $(COMPILE.c) -fPIC $< -o $@
+END
+  for jobs in 1 18; do
+    run -0 make -sB -j$jobs CC="$GCC" \
+      CFLAGS="-O2 -fplugin=$BUILD/csspgo.so $ARG-profile=parts.prof $ARG-rebase=new/$jobs/fragments"
+    equals "$output" ""
+    equals "$(find "new/$jobs" -type f | wc -l)" 9
+    run -0 profgen-lite merge -o $jobs.prof "new/$jobs/fragments"
+    equals "$output" ""
+  done
+  cmp 1.prof 18.prof
+  equals "$(profgen-lite show --summary --json 18.prof | jq .total_count)" \
+    "$(profgen-lite show --summary --json parts.prof | jq .total_count)"
 }
 
 @test "-E differs only by line markers, and not at all where there are none" {
