@@ -87,8 +87,8 @@ private:
     core::plan_copies(plan, &extract.summary, chosen.contexts != context_use::off);
     if (chosen.contexts != context_use::on)
       core::copies_distribute(plan, false);
-    g_autoptr(GHashTable) guessed =
-        core::functions_guessed_cool(flat, match.records, core::hot_threshold(&extract.summary));
+    g_autoptr(GHashTable) guessed = core::functions_guessed_cool(
+        flat, match.records, match.unsampled, core::hot_threshold(&extract.summary));
     carry_out(tags, bodies, *plan, guessed);
 
     for (uint32_t i = 0; i < plan->body_count; i++)

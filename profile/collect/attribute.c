@@ -16,6 +16,7 @@ struct range {
   const struct stack *stack;
   const struct body *body;
   uint64_t first, last, count;
+  const struct site *waiting; /* For a frame on the stack, which has no COUNT: its call. */
 };
 
 struct attribution {
@@ -71,8 +72,8 @@ static void add_step(void *member, void *same, void *data) {
   const struct step_count *taken = member;
   const struct step *step = taken->step;
   const uint64_t count = count_multiply(taken->count, work->branch_weight);
-  const struct range range = {taken->before, step->range_body, step->range_start, step->from,
-                              count};
+  const struct range range = {taken->before, step->range_body, step->range_start, step->from, count,
+                              NULL};
   if (range.body)
     g_array_append_val(work->ranges, range);
   /* The oldest branch of a record has no range, so by probe its call would be one too many. */
@@ -92,9 +93,26 @@ static void add_address(void *member, void *same, void *data) {
   const struct machine_block *block = &g_array_index(blocks, struct machine_block, next - 1);
   const uint64_t end = next < blocks->len ? MIN(block[1].address, extent->end) : extent->end;
   const uint64_t runs = MAX(1, SAMPLE_WEIGHT / (BLOCK_BASE_COST + (uint64_t)block->instructions));
-  const struct range range = {sampled->stack, extent->body, block->address, end - 1,
-                              count_multiply(sampled->count, runs)};
+  const struct range range = {sampled->stack,
+                              extent->body,
+                              block->address,
+                              end - 1,
+                              count_multiply(sampled->count, runs),
+                              NULL};
   g_array_append_val(work->ranges, range);
+}
+
+/* A frame that only waited for its callee has its probes too, as not seen.  Were they unknown,
+   inference would fill it with guessed loops. */
+static void add_waiting_frames(GArray *ranges) {
+  g_autoptr(GHashTable) added = g_hash_table_new(NULL, NULL);
+  for (uint32_t i = ranges->len; i--;)
+    for (const struct stack *stack = g_array_index(ranges, struct range, i).stack;
+         stack && g_hash_table_add(added, (void *)stack); stack = stack->outer) {
+      const struct range frame = {
+          .stack = stack->outer, .body = stack->call->body, .waiting = stack->call};
+      g_array_append_val(ranges, frame);
+    }
 }
 
 static int compare_activations(const void *a, const void *b) {
@@ -120,10 +138,13 @@ static uint64_t *point_counts(const GArray *points, const struct range *ranges, 
 }
 
 /* The contexts of the scopes that ran, or that hold one that did; NULL for the others. */
-static struct context **running_scopes(struct attribution *work, const struct range *activation,
-                                       const uint64_t *counts) {
-  const struct body *body = activation->body;
+static struct context **running_scopes(struct attribution *work, const struct range *ranges,
+                                       size_t count, const uint64_t *counts) {
+  const struct body *body = ranges->body;
   g_autofree bool *ran = g_new0(bool, body->scopes->len);
+  for (size_t i = 0; i < count; i++)
+    if (ranges[i].waiting)
+      ran[ranges[i].waiting->scope] = true;
   for (uint32_t i = 0; i < body->points->len; i++) {
     const uint32_t scope = g_array_index(body->points, struct point, i).scope;
     if (counts[i] && scope != NO_INDEX)
@@ -137,7 +158,7 @@ static struct context **running_scopes(struct attribution *work, const struct ra
   for (uint32_t i = 0; i < body->scopes->len; i++) {
     const struct scope *scope = &g_array_index(body->scopes, struct scope, i);
     if (ran[i] || lists_all || (scope->link == SCOPE_REJOINED && contexts[scope->parent]))
-      contexts[i] = symbolize(work->symbolizer, activation->stack, body, i);
+      contexts[i] = symbolize(work->symbolizer, ranges->stack, body, i);
   }
   return contexts;
 }
@@ -160,7 +181,7 @@ static void add_activation(struct attribution *work, const struct range *ranges,
   const GArray *points = ranges->body->points;
   const struct profile *profile = work->code->build;
   g_autofree uint64_t *counts = point_counts(points, ranges, count);
-  g_autofree struct context **contexts = running_scopes(work, ranges, counts);
+  g_autofree struct context **contexts = running_scopes(work, ranges, count, counts);
   for (uint32_t i = 0; i < points->len; i++) {
     const struct point *point = &g_array_index(points, struct point, i);
     struct context *context = point->scope == NO_INDEX ? NULL : contexts[point->scope];
@@ -185,6 +206,8 @@ void attribute_counts(const struct sample_counts *counts, bool from_branches) {
     g_hash_table_foreach(counts->steps, add_step, &work);
   else
     g_hash_table_foreach(counts->addresses, add_address, &work);
+  if (from_branches && counts->code->build->probe_based)
+    add_waiting_frames(ranges);
 
   g_array_sort(ranges, compare_activations);
   const struct range *all = (const void *)ranges->data;

@@ -11,16 +11,6 @@ static void raise_count(struct context *context, struct location location, uint6
   context_add_count(context, location, count_subtract(at_least, context_count(context, location)));
 }
 
-static uint64_t target_count(const struct context *context, struct location location,
-                             const char *callee) {
-  uint32_t count;
-  const struct call_target *targets = context_targets_at(context, location, &count);
-  for (uint32_t i = 0; i < count; i++)
-    if (targets[i].callee == callee)
-      return targets[i].count;
-  return 0;
-}
-
 /* A callee that ran was called, even if no sample saw it happen. */
 static void account_for_child(const struct finishing *work, struct context *context,
                               struct context *child) {
@@ -28,11 +18,13 @@ static void account_for_child(const struct finishing *work, struct context *cont
   const bool is_direct = call && call->callee;
   if (is_direct && !context_find_count(child, probe_location(1)))
     child->head = MAX(child->head, context_count(context, child->callsite));
+  /* Where both ends of the call have lost their probes, a count of 1 would mislead inference. */
+  const bool has_count = context_find_count(context, child->callsite);
+  if (has_count || child->head)
+    raise_count(context, child->callsite, has_count ? 1 : child->head);
   child->head = MAX(child->head, 1);
-  raise_count(context, child->callsite,
-              context_find_count(context, child->callsite) ? 1 : child->head);
 
-  const uint64_t seen = target_count(context, child->callsite, child->function->name);
+  const uint64_t seen = context_target_count(context, child->callsite, child->function->name);
   if (!is_direct && (!seen || !work->saw_calls || (child->attributes & CONTEXT_WAS_INLINED)))
     context_add_target(context, child->callsite, child->function->name,
                        count_subtract(child->head, seen));

@@ -15,6 +15,7 @@ struct node {
   uint64_t origin;      /* The largest count that set off any of those; see above. */
   uint32_t next_call;
   bool has_contexts, visited, is_called, may_run;
+  bool has_new_calls; /* From changed code, or from what that feeds. */
 };
 
 struct feeder {
@@ -65,6 +66,7 @@ static void count_calls(const struct feeder *feeder, const struct node *caller,
     if (!callee)
       continue;
     callee->calls = count_add(callee->calls, line->count);
+    callee->has_new_calls |= !caller->heir->unchanged || (origin && caller->has_new_calls);
     callee->origin = MAX(callee->origin, origin ? origin : line->count);
   }
 }
@@ -81,16 +83,23 @@ static GPtrArray *add_entries(const struct feeder *feeder, const struct node *no
   const struct frame_counts old = {node->flat->head ? node->flat : NULL, entries};
   g_autoptr(GHashTable) no_renames = g_hash_table_new(NULL, NULL);
   GPtrArray *added =
-      transfer_counts(&(struct transfer){mapping, &old, SOURCE_COUNTERS, no_renames});
+      transfer_counts(&(struct transfer){mapping, &old, SOURCE_COUNTERS, no_renames, 0});
   mapping_free(mapping);
   context_add_record(function_root(rebased_function(feeder->rebased, feeder->lineage, node->heir)),
                      added->pdata[0], 1);
   return added;
 }
 
+/* Samples that catch a loop often miss its entry, and making that up must not multiply the loop. */
+static uint64_t amplification(const struct feeder *feeder, const struct node *node) {
+  const bool was_sampled = feeder->lineage->profile->source == SOURCE_SAMPLES && node->has_contexts;
+  return was_sampled && !node->has_new_calls ? 1 : MAX_AMPLIFICATION;
+}
+
 /* Small differences are noise, or the shares of new branches. */
-static uint64_t missing_entries(const struct node *node) {
-  const uint64_t head = node->flat->head, most = count_multiply(node->origin, MAX_AMPLIFICATION);
+static uint64_t missing_entries(const struct feeder *feeder, const struct node *node) {
+  const uint64_t head = node->flat->head;
+  const uint64_t most = count_multiply(node->origin, amplification(feeder, node));
   if (node->calls <= count_add(head, head / 2))
     return 0;
   return MIN(node->calls - head, head ? count_scale(most, head, context_peak(node->flat)) : most);
@@ -125,13 +134,18 @@ static void settle_idle(const struct feeder *feeder, struct node *node) {
 
 static void feed(const struct feeder *feeder, struct node *node) {
   const bool was_dropped = node->heir->given_up && !node->heir->rebased;
-  const uint64_t entries = was_dropped ? 0 : missing_entries(node);
+  const uint64_t entries = was_dropped ? 0 : missing_entries(feeder, node);
   if (entries) {
     g_autoptr(GPtrArray) added = add_entries(feeder, node, entries);
     count_calls(feeder, node, added->pdata[0], node->origin);
   } else if (!node->flat->total) {
     settle_idle(feeder, node);
   }
+}
+
+static bool was_there_to_be_sampled(const struct feeder *feeder, const struct node *node) {
+  return feeder->lineage->profile->source == SOURCE_SAMPLES && heir_record(node->heir) &&
+         !node->flat->total && (!node->has_new_calls || node->calls <= 1);
 }
 
 static void add_to_flat(struct context *context, void *data) {
@@ -142,7 +156,7 @@ static void add_to_flat(struct context *context, void *data) {
   node->has_contexts = true;
 }
 
-void feed_callees(struct profile *rebased, const struct lineage *lineage) {
+void feed_callees(struct profile *rebased, const struct lineage *lineage, GHashTable *unsampled) {
   const uint32_t count = lineage->heirs->len;
   g_autofree struct node *nodes = g_new0(struct node, count);
   g_autoptr(GHashTable) node_of = g_hash_table_new(NULL, NULL);
@@ -158,6 +172,9 @@ void feed_callees(struct profile *rebased, const struct lineage *lineage) {
   g_autoptr(GPtrArray) order = order_nodes(&feeder);
   for (uint32_t i = count; i--;)
     feed(&feeder, order->pdata[i]);
-  for (uint32_t i = 0; i < count; i++)
+  for (uint32_t i = 0; i < count; i++) {
+    if (was_there_to_be_sampled(&feeder, &nodes[i]))
+      g_hash_table_add(unsampled, (void *)nodes[i].heir->function->name);
     context_free(nodes[i].flat);
+  }
 }

@@ -72,10 +72,6 @@ static void order_free_blocks(struct spreader *spreader) {
   }
 }
 
-static int compare_positions(const void *a, const void *b) {
-  return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
-}
-
 /* Put the sorted positions of the blocks of HEADER's loop on the stack, and return how many. */
 static uint32_t gather_loop(struct spreader *spreader, uint32_t header) {
   const struct flow_state *state = spreader->state;
@@ -92,7 +88,7 @@ static uint32_t gather_loop(struct spreader *spreader, uint32_t header) {
         spreader->stack[size++] = source->position;
       }
     }
-  qsort(spreader->stack, size, sizeof *spreader->stack, compare_positions);
+  qsort(spreader->stack, size, sizeof *spreader->stack, uint32_compare);
   return size;
 }
 

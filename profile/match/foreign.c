@@ -164,6 +164,7 @@ struct match_result match_foreign(const struct profile *profile, const struct un
   const struct match_result result = {
       .rebased = profile_new_collected(profile->names, SOURCE_SAMPLES),
       .records = g_array_new(false, false, sizeof(struct record_staleness)),
+      .unsampled = g_hash_table_new(NULL, NULL),
       .old_units = g_ptr_array_new(),
       .probe_order = rules.numbering == BY_LINE ? PROBE_ORDER_UNKNOWN : rules.probe_order,
   };

@@ -93,12 +93,13 @@ struct match_result match_unit(const struct profile *profile, const struct profi
   const struct match_result result = {
       .rebased = profile_new_collected(today->names, profile->source),
       .records = describe_records(lineage, options->matcher),
+      .unsampled = g_hash_table_new(NULL, NULL),
       .old_units = g_ptr_array_ref(lineage->old_units),
       .probe_order = options->probe_order ? options->probe_order : profile->probe_order,
   };
   rebase_contexts(result.rebased, lineage);
   if (changed || profile->source != SOURCE_COUNTERS)
-    feed_callees(result.rebased, lineage);
+    feed_callees(result.rebased, lineage, result.unsampled);
   lineage_free(lineage);
   return result;
 }
@@ -106,5 +107,6 @@ struct match_result match_unit(const struct profile *profile, const struct profi
 void match_result_clear(struct match_result *result) {
   g_clear_pointer(&result->rebased, profile_free);
   g_clear_pointer(&result->records, g_array_unref);
+  g_clear_pointer(&result->unsampled, g_hash_table_unref);
   g_clear_pointer(&result->old_units, g_ptr_array_unref);
 }

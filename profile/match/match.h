@@ -23,6 +23,7 @@ struct match_result {
      function that nothing is known about is left out. */
   struct profile *rebased;
   GArray *records;              /* struct record_staleness, in a stable order. */
+  GHashTable *unsampled;        /* The names of functions that samples would have shown if hot. */
   GPtrArray *old_units;         /* The units of the profile that were recognised as today's. */
   enum probe_order probe_order; /* The one that was assumed. */
 };

@@ -62,17 +62,6 @@ static void copy_tree(const struct rebasing *rebasing, const struct context *old
     rebase_tree(rebasing, child, into, child->callsite);
 }
 
-static const struct context *find_child(const struct context *parent, const struct frame *frame) {
-  uint32_t first;
-  const uint32_t count = context_children_at(parent, frame->callsite, &first);
-  for (uint32_t i = first; i < first + count; i++) {
-    const struct context *child = parent->children->pdata[i];
-    if (child->function == frame->function && !context_is_duplicate(child))
-      return child;
-  }
-  return NULL;
-}
-
 /* A spliced callee that has no context of its own here, as in a flat profile or in a recursion,
    lends its average. */
 static struct frame_counts *find_frame_counts(const struct lineage *lineage,
@@ -86,9 +75,12 @@ static struct frame_counts *find_frame_counts(const struct lineage *lineage,
     const uint64_t calls = parent->context ? context_count(parent->context, frame->callsite) : 0;
     if (!calls)
       continue;
-    const struct context *child = find_child(parent->context, frame);
+    const struct context *child =
+        context_find_child(parent->context, frame->callsite, frame->function);
     const uint64_t head = context_entries(parent->context);
-    counts[i].context = child ? child : lineage_record(lineage, frame->function)->flat;
+    counts[i].context = child && !context_is_duplicate(child)
+                            ? child
+                            : lineage_record(lineage, frame->function)->flat;
     counts[i].entries = head ? count_scale(calls, parent->entries, head) : calls;
   }
   return counts;
@@ -144,13 +136,22 @@ static void rebase_children(const struct rebasing *rebasing, const struct passag
   }
 }
 
+/* The calls of CONTEXT's function that its parent makes and that it has no entries for yet. */
+static uint64_t calls_left_for(const struct context *context) {
+  const struct context *parent = context->parent;
+  const uint64_t calls =
+      parent ? context_target_count(parent, context->callsite, context->function->name) : 0;
+  return count_subtract(calls, context->head);
+}
+
 static void map_tree(const struct rebasing *rebasing, const struct mapping *mapping,
                      const struct context *old, struct context *into) {
   const struct lineage *lineage = rebasing->lineage;
   g_autofree struct frame_counts *frames = find_frame_counts(lineage, mapping->old, old);
   struct context *own = lineage->profile->layout == LAYOUT_NESTED ? own_counts(old) : NULL;
   frames[0].context = own ? own : old;
-  const struct transfer transfer = {mapping, frames, lineage->profile->source, lineage->renames};
+  const struct transfer transfer = {mapping, frames, lineage->profile->source, lineage->renames,
+                                    calls_left_for(into)};
   g_autoptr(GPtrArray) counts = transfer_counts(&transfer);
   frames[0].context = old;
   context_free(own);

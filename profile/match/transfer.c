@@ -32,11 +32,19 @@ static struct reading read_location(const struct transfer *transfer, uint32_t fr
   return scale_reading(transfer, frame, line ? &line->count : NULL);
 }
 
+/* GCC copies such a block into its predecessors, or merges it into the caller's next one, so its
+   probe is often far out.  The entry says as much. */
+static bool is_shared_return(const struct shape_block *block) {
+  return block->returns && block->predecessor_count > 1 && !block->call_count;
+}
+
 static struct reading read_block(const struct transfer *transfer, uint32_t index) {
   const struct expansion *old = transfer->mapping->old;
   const struct piece *piece = &old->pieces[index];
-  const struct reading own = read_location(transfer, piece->frame, piece->location);
   const struct shape_block *block = &old->shape->blocks[index];
+  if (transfer->source == SOURCE_SAMPLES && is_shared_return(block))
+    return (struct reading){0, COUNT_UNKNOWN};
+  const struct reading own = read_location(transfer, piece->frame, piece->location);
   return own.certainty || !block->call_count
              ? own
              : read_location(transfer, piece->frame, old->calls[block->first_call].location);
@@ -107,11 +115,11 @@ static void observe(const struct transfer *transfer, struct flow_graph *graph) {
   for (uint32_t block = 0; block < graph->block_count; block++)
     observe_block(transfer, block, graph);
   struct flow_block *entry = &graph->blocks[0];
-  const uint64_t entries = transfer->old[0].entries;
+  const uint64_t entries = transfer->old[0].entries, expected = MAX(entries, transfer->calls);
   if (transfer->source == SOURCE_COUNTERS)
     *entry = (struct flow_block){entries, COUNT_MEASURED, entry->leaks};
-  else if (entries && !entry->count)
-    *entry = (struct flow_block){entries, COUNT_ROUGH, false};
+  else if (expected && !entry->count)
+    *entry = (struct flow_block){expected, COUNT_ROUGH, false};
 }
 
 static uint64_t old_peak(const struct transfer *transfer) {

@@ -15,6 +15,7 @@ struct transfer {
   const struct frame_counts *old; /* By old frame. */
   enum profile_source source;
   GHashTable *renames; /* Of call targets. */
+  uint64_t calls;      /* By the caller's counts, for an entry that samples did not see. */
 };
 
 /* For each of today's frames, a context outside any tree with conserved counts, or NULL if it is

@@ -100,18 +100,10 @@ double share_branch_count(const struct frame_share *share, uint32_t block, uint3
                share->fill > 0 ? context_branch_count(share->whole, block, edge) : 0);
 }
 
-static uint64_t target_count(const struct context *context, uint32_t probe, const char *target) {
-  uint32_t count;
-  const struct call_target *targets = context_targets_at(context, probe_location(probe), &count);
-  for (uint32_t i = 0; i < count; i++)
-    if (targets[i].callee == target)
-      return targets[i].count;
-  return 0;
-}
-
 double share_target_count(const struct frame_share *share, uint32_t probe, const char *target) {
-  return blend(share, share->scale > 0 ? target_count(share->contexts, probe, target) : 0,
-               share->fill > 0 ? target_count(share->whole, probe, target) : 0);
+  const struct location at = probe_location(probe);
+  return blend(share, share->scale > 0 ? context_target_count(share->contexts, at, target) : 0,
+               share->fill > 0 ? context_target_count(share->whole, at, target) : 0);
 }
 
 double copy_site_count(const struct copies *copies, const struct copy *copy, uint32_t site) {

@@ -2,17 +2,13 @@
 
 #include "profile/model/staleness.h"
 
-/* One entry is what matching gives a function that was never sampled: that is no guess. */
-static bool is_guess(const struct profile *flat, const struct context *whole) {
-  return flat->source == SOURCE_COUNTERS || whole->head > 1;
-}
-
 GHashTable *functions_guessed_cool(const struct profile *flat, const GArray *records,
-                                   uint64_t hot) {
+                                   GHashTable *unsampled, uint64_t hot) {
   GHashTable *names = g_hash_table_new(NULL, NULL);
   g_autoptr(GPtrArray) functions = sorted_functions(flat->functions);
   FOR_EACH_POINTER (const struct function, function, functions)
-    if (function->root && is_guess(flat, function->root) && context_peak(function->root) < hot)
+    if (function->root && context_peak(function->root) < hot &&
+        !g_hash_table_contains(unsampled, function->name))
       g_hash_table_add(names, (void *)function->name);
   FOR_EACH_ELEMENT (const struct record_staleness, row, records)
     if (row->fate == FATE_EXACT || row->fate == FATE_RECOVERED)

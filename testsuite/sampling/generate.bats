@@ -35,6 +35,42 @@ shuffled() {
   equals "$(record_of "$(records pick.txt)" 'main:3 @ pick')" "40| 1: 40| 3: 40|"
 }
 
+@test "a frame that only waits for its callee has its probes as not seen" {
+  cat >waits.c <<'END'
+volatile int sink;
+__attribute__((noipa)) void spin(void) { for (int i = 0; i < 2000; i++) sink++; }
+__attribute__((noipa)) void waits(int n) { while (n--) { spin(); sink++; } }
+int main(void) { waits(1); }
+END
+  probed waits waits.c
+  awk -v RS= -v ORS='\n\n' 'NR <= 1 { sub(/\n\t.*/, ""); print } NR == 10' waits.txt >middle.txt
+  equals "$(record_of "$(records middle.txt)" 'main:2 @ waits')" "1| 1: 0| 2: 1| 3: 1 spin:1| 4: 0|"
+}
+
+@test "code that no sample saw is compiled for size, and new code is not" {
+  cat >unseen.c <<'END'
+int data[1000];
+#define APART __attribute__((noipa))
+APART void unseen(int *a, int n) { for (int i = 0; i < n; i++) a[i] += i; }
+APART void rare(int n) { unseen(data, n); unseen(data, n + 1); data[0]++; }
+#ifdef EDITED
+APART void new(int *a, int n) { for (int i = 0; i < n; i++) a[i] ^= i / 7; }
+APART void rarer(int n) { new(data, n); data[0]++; }
+#else
+APART void rarer(int n) { data[0] += n; }
+#endif
+volatile int sink;
+int main(int argc, char **argv) {
+  if (argc > 1) rare(argc), rarer(argc);
+  for (int i = 0; i < 500; i++) sink++;
+}
+END
+  probed unseen unseen.c
+  profgen-lite generate -o unseen.prof unseen.txt
+  run -0 optimize unseen.prof -DEDITED -fopt-info-vec -c unseen.c
+  equals "$(grep 'loop vectorized' <<<"$output" | cut -d: -f2 | uniq)" 6
+}
+
 @test "indirect calls have their targets" {
   contains "$(record_of "$RECORDS" main)" "| 7: 40 high:30 low:10|"
 }
@@ -140,10 +176,9 @@ shuffled() {
 }
 
 @test "the stored tables and trace of version 1 open whole" {
-  all=$(records --binary "$ROOT/testsuite/stored/probes-1.debug" "$ROOT/testsuite/stored/probes-1.trace")
-  equals "$(wc -l <<<"$all")" 24
-  equals "$(record_of "$all" 'main:4 @ outer:2 @ inner:2 @ choose')" \
-    "3| 1: 3| 2: 3| 3: 3 low:3| 4: 0| 5: 0| 6: 3|"
+  local stored=$ROOT/testsuite/stored
+  profgen-lite generate -o out.txt --format=text --binary "$stored/probes-1.debug" "$stored/probes-1.trace"
+  diff "$stored/probes-1.txt" out.txt
 }
 
 @test "a trace as an editor or another perf writes it gives the same profile" {

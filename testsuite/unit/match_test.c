@@ -416,6 +416,65 @@ START_TEST(what_was_never_sampled_is_not_zero) {
 }
 END_TEST
 
+/* f1 calls f2, which is a loop of two blocks between its entry and its return. */
+static const struct program LOOP = {
+    2,
+    {{1, 2, {{10, 2, 0, 0}, {11, 0, 0, 0}}},
+     {2, 4, {{20, 0, 0, 0}, {21, 0, 0, 0}, {22, 0, 1, 90}, {23, 0, 0, 0}}}}};
+
+/* Counts for the probes of CONTEXT from 1 on; a negative one is a probe that was lost. */
+static void sample(struct context *context, const int *counts, uint32_t size) {
+  for (uint32_t i = 0; i < size; i++)
+    if (counts[i] >= 0)
+      context_add_count(context, probe_location(i + 1), counts[i]);
+  context->head = MAX(context_count(context, probe_location(1)), 1);
+  context_sum_total(context);
+}
+
+static struct profile *sampled_loop(const int caller[3], const int callee[4], bool by_context) {
+  struct profile *profile = describe(&LOOP);
+  profile->source = SOURCE_SAMPLES;
+  struct context *top = function_root(find(profile, 1));
+  sample(top, caller, 3);
+  sample(by_context ? context_child(top, probe_location(2), find(profile, 2))
+                    : function_root(find(profile, 2)),
+         callee, 4);
+  return profile;
+}
+
+static uint64_t rebased_count(const struct profile *profile, const struct program *program,
+                              int function, uint32_t probe) {
+  struct match_result result = match(profile, program, MATCHER_SHAPE);
+  g_autoptr(profile_t) flat = profile_flatten(result.rebased);
+  const uint64_t count = context_count(find(flat, function)->root, probe_location(probe));
+  match_result_clear(&result);
+  return count;
+}
+
+START_TEST(a_callee_that_lost_its_entry_probe_is_entered_as_often_as_it_is_called) {
+  g_autoptr(profile_t) profile =
+      sampled_loop((int[]){4000, -1, 4000}, (int[]){-1, 9000, 9000, -1}, true);
+  ck_assert_uint_eq(rebased_count(profile, &LOOP, 2, 1), 4000);
+  ck_assert_uint_eq(rebased_count(profile, &LOOP, 2, 2), 9000);
+}
+END_TEST
+
+START_TEST(entries_that_samples_missed_do_not_multiply_a_loop) {
+  g_autoptr(profile_t) profile =
+      sampled_loop((int[]){9000, 9000, 9000}, (int[]){1000, 50000, 50000, 1000}, false);
+  ck_assert_uint_le(rebased_count(profile, &LOOP, 2, 2), 50000 + 9000);
+}
+END_TEST
+
+START_TEST(a_shared_return_does_not_outvote_the_entry) {
+  const struct program guard = {1, {{1, 3, {{10, 0, 2, 50}, {11, 0, 0, 0}, {12, 0, 0, 0}}}}};
+  g_autoptr(profile_t) profile = describe(&guard);
+  profile->source = SOURCE_SAMPLES;
+  sample(function_root(find(profile, 1)), (int[]){3000, 3000, 900000}, 3);
+  ck_assert_uint_eq(rebased_count(profile, &guard, 1, 1), 3000);
+}
+END_TEST
+
 START_TEST(one_record_has_one_heir) {
   g_autoptr(profile_t) old = run(&CHAIN, 100);
   struct program program = CHAIN;
@@ -454,6 +513,9 @@ void add_tests(TCase *tests) {
   tcase_add_test(tests, a_context_whose_parent_is_dropped_joins_the_root);
   tcase_add_test(tests, a_context_without_counts_is_matched_too);
   tcase_add_test(tests, what_was_never_sampled_is_not_zero);
+  tcase_add_test(tests, a_callee_that_lost_its_entry_probe_is_entered_as_often_as_it_is_called);
+  tcase_add_test(tests, entries_that_samples_missed_do_not_multiply_a_loop);
+  tcase_add_test(tests, a_shared_return_does_not_outvote_the_entry);
   tcase_add_test(tests, one_record_has_one_heir);
   tcase_add_test(tests, a_callee_in_another_unit_is_renamed_by_its_place);
 }
