@@ -39,7 +39,11 @@ bool files_choose_folder(const char *folder) {
   if (used)
     folder_path[used - 1] = '/';
   *stpcpy(folder_path + used, folder) = '/';
-  KERNEL(mkdir, folder_path, 0777);
+  for (char *slash = folder_path + used; (slash = strchr(slash + 1, '/'));) {
+    *slash = '\0';
+    KERNEL(mkdir, folder_path, 0777);
+    *slash = '/';
+  }
   return true;
 }
 

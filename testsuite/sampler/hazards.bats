@@ -86,6 +86,11 @@ setup_file() {
   ends_with_whole_sample
 }
 
+@test "a folder is made with its parents" {
+  CSSPGO_SAMPLE_DIR=no/such/folder sampled "$PROGRAMS/processes" busy
+  grep -q /P/ no/such/folder/*.txt
+}
+
 @test "a folder that cannot be made" {
   CSSPGO_SAMPLE_DIR=/dev/null/samples run -0 sampled "$PROGRAMS/processes" threads
   equals "$output" ""
