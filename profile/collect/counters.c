@@ -66,18 +66,13 @@ struct counter_account counters_account(const struct counter_collector *collecto
   return collector->account;
 }
 
-static bool same_size(const struct shape *a, const struct shape *b) {
-  return a && b && a->block_count == b->block_count && a->edge_count == b->edge_count &&
-         a->call_count == b->call_count;
-}
-
 /* Takes over PLANS, unless a function contradicts one that is known already. */
 static struct known_unit *adopt_unit(struct profile *profile, struct unit_plans *plans) {
   g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
   g_autoptr(GPtrArray) functions = sorted_functions(plans->description->functions);
   FOR_EACH_POINTER (const struct function, function, functions) {
     if (!function->shape ||
-        !same_size(function->shape, profile_counterpart(profile, function)->shape))
+        !shapes_have_same_size(function->shape, profile_counterpart(profile, function)->shape))
       return NULL;
     g_hash_table_add(names, (void *)function->name);
   }

@@ -231,12 +231,6 @@ static void resolve_records(struct resolution *resolution, const GArray *checksu
   }
 }
 
-static int compare_children(const void *a, const void *b) {
-  const struct context *x = *(struct context *const *)a, *y = *(struct context *const *)b;
-  const int order = location_compare(x->callsite, y->callsite);
-  return order ? order : function_compare(x->function, y->function);
-}
-
 static inline bool is_ascending(const void *elements, uint32_t count, size_t size,
                                 GCompareFunc compare) {
   for (const char *at = elements; count > 1; count--, at += size)
@@ -266,8 +260,8 @@ static void put_in_order(struct context *context, void *data G_GNUC_UNUSED) {
   coalesce(context->counts, sizeof(struct location_count), location_count_compare);
   coalesce(context->targets, sizeof(struct call_target), call_target_compare);
   GPtrArray *children = context->children;
-  if (!is_ascending(children->pdata, children->len, sizeof(void *), compare_children))
-    g_ptr_array_sort(children, compare_children);
+  if (!is_ascending(children->pdata, children->len, sizeof(void *), context_child_compare))
+    g_ptr_array_sort(children, context_child_compare);
 }
 
 struct profile *builder_finish(struct builder *builder, const char *origin, GError **error) {

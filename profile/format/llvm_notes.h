@@ -30,7 +30,7 @@ GArray *implied_edges(const struct profile *profile, const struct context *recor
 
 struct notes_reader {
   struct builder *builder;
-  bool has_begun, has_ended;
+  bool has_begun, has_shapes, has_ended;
   GPtrArray *units;                                /* By their number in the file. */
   struct label *function;                          /* The one being described. */
   const char *file;                                /* Of its shape. */

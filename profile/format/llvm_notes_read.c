@@ -181,6 +181,7 @@ void notes_end_description(struct notes_reader *reader, struct cursor *line) {
   }
   if (shape_finish(shape)) {
     label->stand_in.shape = shape;
+    reader->has_shapes = true;
   } else {
     shape_free(shape);
     cursor_fail(line, "a branch of the function described above leads to none of its blocks");
@@ -264,17 +265,13 @@ void notes_read(struct notes_reader *reader, struct cursor *line, struct context
   scan_end(line, "unexpected text at the end of this note");
 }
 
-static int compare_edges(const void *a, const void *b) {
-  return COMPARE(((const struct edge_count *)a)->edge, ((const struct edge_count *)b)->edge);
-}
-
 static void add_implied_edges(struct context *record, void *profile) {
   GArray *edges = record->edges;
   g_autoptr(GArray) stated = g_array_copy(edges);
   g_autoptr(GArray) implied = implied_edges(profile, record);
   g_array_set_size(edges, 0);
   FOR_EACH_ELEMENT (const struct edge_count, edge, implied)
-    if (!g_array_binary_search(stated, edge, compare_edges, NULL))
+    if (!g_array_binary_search(stated, edge, edge_count_compare, NULL))
       g_array_append_vals(edges, edge, 1);
   FOR_EACH_ELEMENT (const struct edge_count, edge, stated)
     if (edge->count)
@@ -284,6 +281,12 @@ static void add_implied_edges(struct context *record, void *profile) {
 struct profile *notes_finish(struct notes_reader *reader, const char *origin, GError **error) {
   if (reader->has_begun && !reader->has_ended) {
     fail(error, "%s: the profile is truncated: its \"#| end\" line is missing", origin);
+    return NULL;
+  }
+  if (reader->has_shapes && reader->builder->profile->source == SOURCE_FOREIGN) {
+    fail(error,
+         "%s: the functions have shapes, so a \"#| source\" line must say counters or samples",
+         origin);
     return NULL;
   }
   struct profile *profile = builder_finish(reader->builder, origin, error);

@@ -1,5 +1,6 @@
 #include "profile/format/llvm_spelling.h"
 
+#include "profile/format/mistaken.h"
 #include "profile/model/guid.h"
 
 #include <inttypes.h>
@@ -22,9 +23,14 @@ static bool is_awkward_target(const char *name) {
   return false;
 }
 
+/* Whether a file that opens with NAME would be taken for another kind, or lose its start. */
+static bool resembles_magic(const char *name) {
+  const gunichar first = g_utf8_get_char_validated(name, -1);
+  return !g_unichar_validate(first) || first == 0xFEFF || mistaken_kind(name, strlen(name));
+}
+
 static bool is_awkward_function(const char *name, enum profile_layout layout) {
-  if (is_awkward_target(name) || *name == '[' || *name == '#' ||
-      g_str_has_prefix(name, "\xEF\xBB\xBF"))
+  if (is_awkward_target(name) || *name == '[' || *name == '#' || resembles_magic(name))
     return true;
   if (layout == LAYOUT_NESTED)
     return (g_ascii_isdigit(*name) && !name_is_guid(name)) || g_str_has_prefix(name, "vtables ");

@@ -31,9 +31,17 @@ static const struct {
     KIND("\211CSSPGO\r\n", "one whose line ends were converted; mark it binary in .gitattributes"),
 };
 
+/* A text profile may open with a function whose name begins with such a magic. */
+static bool is_word(const char *magic) {
+  return !magic[strspn(magic, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS)];
+}
+
 const char *mistaken_kind(const void *data, size_t size) {
+  enum { HEADER_SIZE = 64 };
+  const bool is_binary = size && memchr(data, '\0', MIN(size, HEADER_SIZE));
   for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
-    if (size >= kinds[i].size && memcmp(data, kinds[i].magic, kinds[i].size) == 0)
+    if (size >= kinds[i].size && memcmp(data, kinds[i].magic, kinds[i].size) == 0 &&
+        (is_binary || !is_word(kinds[i].magic)))
       return kinds[i].description;
   return NULL;
 }

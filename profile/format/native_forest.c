@@ -21,23 +21,17 @@ static bool attach_to_parents(GArray *nodes, const struct loaded_function *loade
   return true;
 }
 
-static int compare_children(const void *a, const void *b) {
-  const struct context *x = *(struct context *const *)a, *y = *(struct context *const *)b;
-  const int order = location_compare(x->callsite, y->callsite);
-  return order ? order : function_compare(x->function, y->function);
-}
-
 /* Counts down UNREACHED. */
 static const char *settle(struct context *context, unsigned depth, uint32_t *unreached) {
   GPtrArray *children = context->children;
   if (children->len && depth >= MAX_CONTEXT_DEPTH)
     return "a context is past the limit of 2000 frames";
   if (children->len > 1)
-    g_ptr_array_sort(children, compare_children);
+    g_ptr_array_sort(children, context_child_compare);
   *unreached -= children->len;
   const char *problem = NULL;
   for (unsigned i = 0; i < children->len && !problem; i++)
-    problem = i && compare_children(&children->pdata[i - 1], &children->pdata[i]) == 0
+    problem = i && context_child_compare(&children->pdata[i - 1], &children->pdata[i]) == 0
                   ? "a context is stored twice"
                   : settle(children->pdata[i], depth + 1, unreached);
   return problem;

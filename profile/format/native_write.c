@@ -179,10 +179,6 @@ static void plan_clear(struct plan *plan) {
   g_free(plan->order);
 }
 
-static int compare_numbers(const void *a, const void *b) {
-  return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
-}
-
 static void put_unit(struct column_writer *out, const struct plan *plan, const struct unit *unit) {
   buffer_uleb(out->columns[COLUMN_ENTRIES], unit->symbols->len);
   FOR_EACH_POINTER (const char, symbol, unit->symbols)
@@ -194,7 +190,7 @@ static void put_unit(struct column_writer *out, const struct plan *plan, const s
   for (void *function; g_hash_table_iter_next(&members, &function, NULL);)
     if (!((const struct function *)function)->unit)
       g_array_append_vals(shared, &(uint32_t){entry_number(plan, function)}, 1);
-  g_array_sort(shared, compare_numbers);
+  g_array_sort(shared, uint32_compare);
   buffer_uleb(out->columns[COLUMN_ENTRIES], shared->len);
   uint32_t next = 0;
   FOR_EACH_ELEMENT (const uint32_t, number, shared) {

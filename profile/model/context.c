@@ -49,15 +49,10 @@ struct tally {
   GCompareFunc compare;
 };
 
-static int compare_edges(const void *a, const void *b) {
-  const struct edge_count *x = a, *y = b;
-  return COMPARE(x->edge, y->edge);
-}
-
 #define TALLY(type, compare) ((struct tally){sizeof(type), offsetof(type, count), compare})
 #define COUNTS TALLY(struct location_count, location_count_compare)
 #define TARGETS TALLY(struct call_target, call_target_compare)
-#define EDGES TALLY(struct edge_count, compare_edges)
+#define EDGES TALLY(struct edge_count, edge_count_compare)
 
 static inline uint64_t *count_of(char *elements, uint32_t index, struct tally tally) {
   return (uint64_t *)(void *)(elements + index * tally.size + tally.count_offset);
@@ -118,6 +113,10 @@ static int compare_child(const void *element, const void *key) {
   if (order)
     return order;
   return wanted->function ? function_compare(child->function, wanted->function) : 1;
+}
+
+int context_child_compare(const void *a, const void *b) {
+  return compare_child(a, *(struct context *const *)b);
 }
 
 static uint32_t child_position(const struct context *parent, struct location callsite,

@@ -62,7 +62,7 @@ static inline int location_compare(struct location a, struct location b) {
                               : COMPARE(a.discriminator, b.discriminator);
 }
 
-/* The orders of a context's counts and targets, as GCompareFuncs. */
+/* The orders of a context's counts, targets, edges and children, as GCompareFuncs. */
 static inline int location_count_compare(const void *a, const void *b) {
   return location_compare(((const struct location_count *)a)->location,
                           ((const struct location_count *)b)->location);
@@ -73,6 +73,12 @@ static inline int call_target_compare(const void *a, const void *b) {
   const int order = location_compare(x->location, y->location);
   return order || x->callee == y->callee ? order : g_strcmp0(x->callee, y->callee);
 }
+
+static inline int edge_count_compare(const void *a, const void *b) {
+  return COMPARE(((const struct edge_count *)a)->edge, ((const struct edge_count *)b)->edge);
+}
+
+int context_child_compare(const void *a, const void *b);
 
 /* A context outside any tree; function_root and context_child make the ones inside. */
 struct context *context_new(struct function *function);

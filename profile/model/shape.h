@@ -76,6 +76,12 @@ bool shape_finish(struct shape *shape);
 /* A total order over what is stored of a shape. */
 int shape_compare(const struct shape *a, const struct shape *b);
 
+/* Whether both exist, and counts that fit one fit the other. */
+static inline bool shapes_have_same_size(const struct shape *a, const struct shape *b) {
+  return a && b && a->block_count == b->block_count && a->edge_count == b->edge_count &&
+         a->call_count == b->call_count;
+}
+
 static inline uint32_t shape_probe_count(const struct shape *shape) {
   return shape->block_count + shape->call_count;
 }

@@ -7,6 +7,7 @@ struct pile {
   struct profile *profile;
   const char *origin; /* Its first input. */
   uint64_t build;
+  const char *layout;
 };
 
 static const char *source_of(const struct profile *profile) {
@@ -21,19 +22,28 @@ static const char *locations_of(const struct profile *profile) {
                                                    : "is line-based";
 }
 
+static void note_duplicate(struct context *context, void *found) {
+  *(bool *)found |= context->parent && (context->attributes & CONTEXT_DUPLICATED_INTO_BASE);
+}
+
+static bool has_merged_base(const struct profile *profile) {
+  bool found = false;
+  profile_walk(profile, note_duplicate, &found);
+  return found;
+}
+
 static const char *layout_of(const struct profile *profile) {
-  if (profile->layout == LAYOUT_NESTED && profile->flags & PROFILE_KEEPS_CALLS)
-    return "is nested with the counts of inlined calls";
-  return profile->layout == LAYOUT_CS       ? "is context-sensitive"
-         : profile->layout == LAYOUT_NESTED ? "is nested"
-                                            : "is flat";
+  if (profile->layout != LAYOUT_NESTED)
+    return profile->layout == LAYOUT_CS ? "is context-sensitive" : "is flat";
+  if (profile->flags & PROFILE_KEEPS_CALLS)
+    return has_merged_base(profile) ? "is nested with a merged base and the counts of inlined calls"
+                                    : "is nested with the counts of inlined calls";
+  return has_merged_base(profile) ? "is nested with a merged base" : "is nested";
 }
 
 /* A flat profile is a nested one without inlinees. */
-static bool layouts_add_up(const struct profile *a, const struct profile *b) {
-  if ((a->layout == LAYOUT_CS) != (b->layout == LAYOUT_CS))
-    return false;
-  return a->layout != b->layout || g_str_equal(layout_of(a), layout_of(b));
+static bool is_flat_beside_nested(const struct profile *a, const struct profile *b) {
+  return a->layout != b->layout && a->layout != LAYOUT_CS && b->layout != LAYOUT_CS;
 }
 
 static bool check_kind(const struct sum *sum, const struct pile *pile, const struct pile *input,
@@ -43,9 +53,10 @@ static bool check_kind(const struct sum *sum, const struct pile *pile, const str
     if (!g_str_equal(traits[i](pile->profile), traits[i](input->profile)))
       return fail(error, "cannot merge profiles of different kinds: %s %s, and %s %s", pile->origin,
                   traits[i](pile->profile), input->origin, traits[i](input->profile));
-  return sum->mixes_layouts || layouts_add_up(pile->profile, input->profile) ||
+  return sum->mixes_layouts || g_str_equal(pile->layout, input->layout) ||
+         is_flat_beside_nested(pile->profile, input->profile) ||
          fail(error, "cannot merge different layouts without --layout: %s %s, and %s %s",
-              pile->origin, layout_of(pile->profile), input->origin, layout_of(input->profile));
+              pile->origin, pile->layout, input->origin, input->layout);
 }
 
 static const struct shape *known_shape(const struct profile *profile,
@@ -65,10 +76,7 @@ static bool check_shapes(const struct pile *pile, const struct pile *input, GErr
   for (void *member; g_hash_table_iter_next(&functions, &member, NULL);) {
     const struct function *function = member;
     const struct shape *a = function->shape, *b = a ? known_shape(pile->profile, function) : NULL;
-    if (b &&
-        (a->block_count != b->block_count || a->edge_count != b->edge_count ||
-         a->call_count != b->call_count) &&
-        (!odd || function_compare(function, odd) < 0))
+    if (b && !shapes_have_same_size(a, b) && (!odd || function_compare(function, odd) < 0))
       odd = function;
   }
   return !odd ||
@@ -108,8 +116,7 @@ static uint64_t build_of(const struct profile *profile) {
 
 static struct pile *find_pile(const struct sum *sum, const struct pile *input) {
   FOR_EACH_POINTER (struct pile, pile, sum->piles)
-    if (pile->build == input->build &&
-        g_str_equal(layout_of(pile->profile), layout_of(input->profile)))
+    if (pile->build == input->build && g_str_equal(pile->layout, input->layout))
       return pile;
   return NULL;
 }
@@ -117,7 +124,8 @@ static struct pile *find_pile(const struct sum *sum, const struct pile *input) {
 bool sum_add(struct sum *sum, struct profile *profile, uint64_t weight, const char *origin,
              GError **error) {
   g_autoptr(profile_t) owned = profile;
-  struct pile input = {profile, origin, sum->keeps_builds_apart ? build_of(profile) : 0};
+  struct pile input = {profile, origin, sum->keeps_builds_apart ? build_of(profile) : 0,
+                       layout_of(profile)};
   if (!sum->piles)
     sum->piles = g_ptr_array_new_with_free_func(g_free);
   FOR_EACH_POINTER (const struct pile, pile, sum->piles)
@@ -151,8 +159,8 @@ GPtrArray *sum_take_piles(struct sum *sum) {
 }
 
 struct profile *sum_of_piles(GPtrArray *piles) {
-  const bool add_up =
-      piles->len == 1 || (piles->len == 2 && layouts_add_up(piles->pdata[0], piles->pdata[1]));
+  const bool add_up = piles->len == 1 ||
+                      (piles->len == 2 && is_flat_beside_nested(piles->pdata[0], piles->pdata[1]));
   struct profile *total = NULL;
   while (piles->len) {
     g_autoptr(profile_t) pile = g_ptr_array_steal_index(piles, 0);

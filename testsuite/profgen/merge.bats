@@ -77,6 +77,32 @@ rebase() {
   equals "$(flat_text flat cs)" $'f:15:2\n 1: 15'
 }
 
+@test "inlinees that a base counts too are not added to ones that it does not" {
+  printf '[main]:1:1\n 1: 1\n[main:1 @ f]:70:7\n 1: 70\n' >cs
+  profgen-lite merge -o plain --layout=nested cs
+  profgen-lite merge -o merged --layout=nested --merged-base cs
+  run -1 profgen-lite merge -o out plain merged
+  contains "$output" "merged is nested with a merged base"
+  contains "$(flat_text plain merged)" ' 1: 140'
+}
+
+@test "a first function whose name looks like another kind of file is written and read" {
+  for name in adcg_init PERFILE2 $'\xff\xfeh' $'\xef\xbb\xbfh' 'version https://git-lfs'; do
+    printf '%s\n' '#| csspgo-profile 1' "#| alias f $(printf %s "$name" | od -An -w99 -tx1 | tr ' ' %)" \
+      f:5:1 ' 1: 5' '#| end' >named
+    profgen-lite merge -o before named
+    profgen-lite merge -o text --format=text before
+    profgen-lite merge -o after text
+    cmp before after
+  done
+}
+
+@test "shapes in a profile that does not state its source are refused" {
+  profgen-lite merge -o - --format=text "$PROFILE" | grep -v '^#| source' >text
+  run -1 profgen-lite merge -o out text
+  contains "$output" 'text: the functions have shapes, so a "#| source" line must say'
+}
+
 @test "two shapes of a function with one checksum are refused" {
   printf '%s\n' '#| csspgo-profile 1' '#| source counters' '#| function f checksum 7' \
     '#| block 1 0000000000000000 return' f:1:1 ' 1: 1' '#| end' >short
@@ -89,7 +115,7 @@ rebase() {
   echo precious >out
   : >empty
   head -c 200 "$PROFILE" >short
-  printf 'adcg*22B' >app.gcda
+  printf 'adcg*22B\0' >app.gcda
   printf 'PERFILE2\0' >perf.data
   mkdir hollow
   while IFS='|' read -r file cause; do

@@ -26,7 +26,7 @@ driver_for() {
   local cxx='\.(cc|cpp|cxx) '
   if [[ "$* " =~ $cxx ]]; then
     [ "$compiler" = clang ] && echo "${CLANG%clang*}clang++${CLANG##*clang}" ||
-      echo "${GCC%gcc*}g++${GCC##*gcc}"
+      echo "$GXX"
   else
     [ "$compiler" = clang ] && echo "$CLANG" || echo "$GCC"
   fi
