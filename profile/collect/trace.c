@@ -1,8 +1,9 @@
 /* A sample is one line, or an optional header, stack lines that start with a tab, and an optional
    line of branches.  Which fields a line has depends on `perf script -F`:
 
-     [COMMAND] [PID[/TID]] [TIME:] [PERIOD] [EVENT:] [ADDRESS [SYMBOL] [(FILE)]]
-   [0xFROM/0xTO/...]... <TAB> ADDRESS [SYMBOL] [(FILE)] */
+     header:    [COMMAND] [PID[/TID]] [TIME:] [PERIOD] [EVENT:] [ADDRESS [SYMBOL] [(FILE)]]
+     stack:     <TAB> ADDRESS [SYMBOL] [(FILE)]
+     branches:  0xFROM/0xTO/FLAGS... */
 #include "profile/collect/trace.h"
 
 #include <errno.h>
