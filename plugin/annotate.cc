@@ -173,8 +173,8 @@ gcov_type round_count(double count) {
   return count <= 0 ? 0 : count < 1 ? 1 : gcov_type(MIN(count, most) + 0.5);
 }
 
-void annotate_function(const statement_tags &tags, const scanned_body &body,
-                       const core::copy &copy) {
+void annotate_function(const statement_tags &tags, const scanned_body &body, const core::copy &copy,
+                       core::profile_source source) {
   function_flow flow;
   flow.measure_block(ENTRY_BLOCK_PTR_FOR_FN(cfun), copy.entries);
   basic_block bb;
@@ -186,8 +186,9 @@ void annotate_function(const statement_tags &tags, const scanned_body &body,
     set_probabilities(bb, flow);
     const gcov_type count = bb->index == ENTRY_BLOCK ? MAX(flow.count(bb), 1) : flow.count(bb);
     /* Only a precise zero is cold, and later passes make those by subtracting precise counts. */
-    bb->count =
-        profile_count::from_gcov_type(count, flag_profile_partial_training ? ADJUSTED : PRECISE);
+    const bool is_proof =
+        !flag_profile_partial_training && (source == core::SOURCE_COUNTERS || !count);
+    bb->count = profile_count::from_gcov_type(count, is_proof ? PRECISE : ADJUSTED);
   }
   finish_annotation();
   record_loop_estimates();

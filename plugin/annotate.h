@@ -7,8 +7,8 @@
 namespace csspgo {
 
 /* Give the current function, which is BODY or a clone of it, the counts of COPY. */
-void annotate_function(const statement_tags &tags, const scanned_body &body,
-                       const core::copy &copy);
+void annotate_function(const statement_tags &tags, const scanned_body &body, const core::copy &copy,
+                       core::profile_source source);
 
 /* Mark the current function as one that the workload never ran. */
 void annotate_unexecuted_function();

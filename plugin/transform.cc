@@ -24,8 +24,9 @@ cgraph_node *clone_for(cgraph_node *original, core::call_choice choice) {
 
 class transformer {
 public:
-  transformer(const statement_tags &tags, const unit_bodies &bodies, const core::copies &plan)
-      : tags(tags), bodies(bodies), plan(plan) {}
+  transformer(const statement_tags &tags, const unit_bodies &bodies, const core::copies &plan,
+              core::profile_source source)
+      : tags(tags), bodies(bodies), plan(plan), source(source) {}
 
   void run(GHashTable *left_alone) {
     /* Every clone is made before any body changes. */
@@ -55,7 +56,7 @@ private:
   void transform(const core::copy &copy) {
     const scanned_body &body = bodies.scanned[copy.body];
     const function_scope scope(nodes[&copy]->decl);
-    annotate_function(tags, body, copy);
+    annotate_function(tags, body, copy, source);
 
     std::vector<std::pair<gcall *, uint32_t>> calls;
     basic_block bb;
@@ -135,6 +136,7 @@ private:
   const statement_tags &tags;
   const unit_bodies &bodies;
   const core::copies &plan;
+  const core::profile_source source;
   std::vector<const core::copy *> copies;
   std::unordered_map<const core::copy *, cgraph_node *> nodes;
 };
@@ -142,8 +144,8 @@ private:
 } // namespace
 
 void carry_out(const statement_tags &tags, const unit_bodies &bodies, const core::copies &plan,
-               GHashTable *left_alone) {
-  transformer(tags, bodies, plan).run(left_alone);
+               core::profile_source source, GHashTable *left_alone) {
+  transformer(tags, bodies, plan, source).run(left_alone);
 }
 
 } // namespace csspgo

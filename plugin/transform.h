@@ -8,7 +8,7 @@ namespace csspgo {
 
 /* The base of a function whose name is in LEFT_ALONE keeps GCC's guesses. */
 void carry_out(const statement_tags &tags, const unit_bodies &bodies, const core::copies &plan,
-               GHashTable *left_alone);
+               core::profile_source source, GHashTable *left_alone);
 
 } // namespace csspgo
 

@@ -89,7 +89,7 @@ private:
       core::copies_distribute(plan, false);
     g_autoptr(GHashTable) guessed = core::functions_guessed_cool(
         flat, match.records, match.unsampled, core::hot_threshold(&extract.summary));
-    carry_out(tags, bodies, *plan, guessed);
+    carry_out(tags, bodies, *plan, rebased->source, guessed);
 
     for (uint32_t i = 0; i < plan->body_count; i++)
       if (const core::context *whole = plan->bases[i]->frames[0].whole; whole && whole->total)

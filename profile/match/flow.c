@@ -154,7 +154,7 @@ static struct arc count_arc(uint32_t from, uint32_t to, uint64_t count, enum cer
   const int64_t target = (int64_t)count;
   struct arc arc = {.from = from, .to = to, .low = target, .target = target, .high = target};
   if (certainty) {
-    arc.far_cost = certainty == COUNT_MEASURED ? COST_MEASURED : COST_ROUGH;
+    arc.far_cost = certainty == COUNT_ROUGH ? COST_ROUGH : COST_MEASURED;
     arc.near_cost = COST_SLACK;
     arc.low -= with_slack ? target / SHARE_DIVISOR : 0;
     arc.high += with_slack ? target / SHARE_DIVISOR : 0;

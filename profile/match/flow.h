@@ -10,6 +10,7 @@ G_BEGIN_DECLS
 enum certainty {
   COUNT_UNKNOWN,
   COUNT_ROUGH,    /* Sampled, or from a doubtful match.  A zero proves nothing. */
+  COUNT_FIRM,     /* As hard to change as a measured one, but its zero proves nothing. */
   COUNT_MEASURED, /* Changed only where measurements contradict each other. */
 };
 

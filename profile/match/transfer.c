@@ -111,9 +111,24 @@ static void observe_block(const struct transfer *transfer, uint32_t index,
   }
 }
 
+/* Where later probes read low, a way to abort would be the cheapest outlet for the surplus.  GCC
+   merges such ways, so many have no probe. */
+static void close_dead_ends(const struct mapping *mapping, struct flow_graph *graph) {
+  const struct shape *shape = mapping->today->shape;
+  bool returns = false;
+  for (uint32_t i = 0; i < shape->block_count; i++)
+    returns |= shape->blocks[i].returns;
+  for (uint32_t i = 1; returns && i < shape->block_count; i++)
+    if (!shape->blocks[i].edge_count && !shape->blocks[i].returns &&
+        mapping->blocks[i].certainty == COUNT_MEASURED)
+      graph->blocks[i].certainty = COUNT_FIRM;
+}
+
 static void observe(const struct transfer *transfer, struct flow_graph *graph) {
   for (uint32_t block = 0; block < graph->block_count; block++)
     observe_block(transfer, block, graph);
+  if (transfer->source == SOURCE_SAMPLES)
+    close_dead_ends(transfer->mapping, graph);
   struct flow_block *entry = &graph->blocks[0];
   const uint64_t entries = transfer->old[0].entries, expected = MAX(entries, transfer->calls);
   if (transfer->source == SOURCE_COUNTERS)

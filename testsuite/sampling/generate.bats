@@ -71,6 +71,14 @@ END
   equals "$(grep 'loop vectorized' <<<"$output" | cut -d: -f2 | uniq)" 6
 }
 
+@test "sampled counts are not precise, so GCC derives no cold code from them" {
+  profgen-lite generate -o calls.prof "$TRACE"
+  optimize calls.prof -fdump-ipa-all-blocks-details -c "$HERE/calls.c"
+  sed -n '/^void choose /,/^}/p' ./*.csspgo >choose.txt
+  grep -E 'basic block.* count [1-9][0-9]* \(adjusted' choose.txt
+  run -1 grep -E 'basic block.* count [1-9][0-9]* \(precise' choose.txt
+}
+
 @test "indirect calls have their targets" {
   contains "$(record_of "$RECORDS" main)" "| 7: 40 high:30 low:10|"
 }

@@ -3,6 +3,8 @@
 #include "profile/model/layout.h"
 #include "testsuite/unit/unit.h"
 
+#include <string.h>
+
 enum { FUNCTIONS = 6, MAX_BLOCKS = 24 };
 
 /* A block goes on to the next and, with a test, may go to another instead.  The last returns. */
@@ -475,6 +477,28 @@ START_TEST(a_shared_return_does_not_outvote_the_entry) {
 }
 END_TEST
 
+START_TEST(what_later_probes_lack_does_not_go_to_abort) {
+  const struct program checked = {
+      1, {{1, 5, {{10, 0, 2, 100}, {11, 0, 0, 0}, {12, 0, 0, 0}, {13, 0, 0, 0}, {14, 0, 0, 0}}}}};
+  g_autoptr(profile_t) profile = describe(&checked);
+  g_autoptr(profile_t) today = describe(&checked);
+  for (int i = 0; i < 2; i++) {
+    struct shape *shape = find(i ? today : profile, 1)->shape;
+    const uint32_t edge = shape->blocks[1].first_edge;
+    memmove(&shape->edges[edge], &shape->edges[edge + 1],
+            (--shape->edge_count - edge) * sizeof *shape->edges);
+    shape->blocks[1].edge_count = 0;
+    ck_assert(shape_finish(shape));
+  }
+  profile->source = SOURCE_SAMPLES;
+  sample(function_root(find(profile, 1)), (int[]){9000, -1, 1000, -1, -1}, 5);
+  struct match_result result =
+      match_unit(profile, today, unit_of(today), &(struct match_options){.matcher = MATCHER_SHAPE});
+  ck_assert_uint_eq(context_count(find(result.rebased, 1)->root, probe_location(2)), 1);
+  match_result_clear(&result);
+}
+END_TEST
+
 START_TEST(one_record_has_one_heir) {
   g_autoptr(profile_t) old = run(&CHAIN, 100);
   struct program program = CHAIN;
@@ -516,6 +540,7 @@ void add_tests(TCase *tests) {
   tcase_add_test(tests, a_callee_that_lost_its_entry_probe_is_entered_as_often_as_it_is_called);
   tcase_add_test(tests, entries_that_samples_missed_do_not_multiply_a_loop);
   tcase_add_test(tests, a_shared_return_does_not_outvote_the_entry);
+  tcase_add_test(tests, what_later_probes_lack_does_not_go_to_abort);
   tcase_add_test(tests, one_record_has_one_heir);
   tcase_add_test(tests, a_callee_in_another_unit_is_renamed_by_its_place);
 }
