@@ -1,5 +1,6 @@
 # Replaces every count of a text profile by a seeded random one, from zero to near overflow, gives
-# counts to probes that had none, and adds false call targets.
+# counts to probes that had none, and adds false call targets.  Half of the profiles are passed off as
+# sampled, so that their counts go through inference.
 function count(kind) {
   kind = rand()
   if (kind < 0.15) return 0
@@ -12,6 +13,7 @@ BEGIN {
   huge = rand() < 0.1
 }
 
+$1 == "#|" && $2 == "source" && rand() < 0.5 { $3 = "samples" }
 $1 == "#|" && $2 == "function" { names[name_count++] = $3 }
 
 /^\[/ {
