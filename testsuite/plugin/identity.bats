@@ -47,7 +47,8 @@ is_unprofiled() {
     (cd "$folder" && is_unprofiled "$(report_of "$idle" | cut -d' ' -f2-)")
     equals "$(section_of "$folder/out.o" helper)" .text.unlikely
   done
-  (cd a && report_of util.c) && (cd b && report_of util.c)
+  (cd a && report_of util.c)
+  (cd b && report_of util.c)
   equals "$(section_of a/out.o helper) $(section_of b/out.o helper)" ".text.hot .text.unlikely"
 }
 

@@ -150,7 +150,8 @@ START_TEST(a_million_frames_of_text_are_refused) {
 END_TEST
 
 START_TEST(a_shape_is_not_copied_without_end) {
-  GString *text = g_string_new("#| csspgo-profile 1\n#| layout cs\n#| function f checksum 7\n");
+  GString *text = g_string_new(
+      "#| csspgo-profile 1\n#| source samples\n#| layout cs\n#| function f checksum 7\n");
   for (uint32_t i = 1; i <= 10000; i++)
     g_string_append_printf(text, "#| block %u 0000000000000000 return\n", i);
   for (uint32_t i = 1; i <= 10000; i++)
