@@ -8,7 +8,9 @@
 
 /* Sizes are in GCC's estimate of instructions.  docs/optimization.md lists these limits. */
 enum {
-  MAX_ROUNDS = 16,
+  /* A dropped copy takes all below it along, which must grow again in the base.  Stopping before
+     that leaves hot calls out; deep C++ under a tight budget takes over 30 rounds to settle. */
+  MAX_ROUNDS = 64,
   MAX_CALLEE_SIZE = 1000,
   MAX_FUNCTION_GROWTH = 2000,
   UNIT_GROWTH_PERCENT = 30,

@@ -1,5 +1,5 @@
-/* The planner on a unit of three functions: a and b each call f once, whose one branch goes one way
-   for a and the other for b. */
+/* The planner, mostly on a unit of three functions: a and b each call f once, whose one branch goes
+   one way for a and the other for b. */
 #include "profile/model/layout.h"
 #include "profile/optimize/plan.h"
 #include "testsuite/unit/unit.h"
@@ -86,11 +86,15 @@ static void set_up(struct fixture *unit, uint32_t callee_size, bool indirect) {
   }
 }
 
-static void plan(struct fixture *unit) {
+static void plan_bodies(struct fixture *unit, const struct body *bodies, uint32_t count) {
   unit->flat = profile_flatten(unit->profile);
-  unit->copies = copies_new(unit->profile, unit->flat, unit->aliases, unit->bodies, BODY_COUNT);
+  unit->copies = copies_new(unit->profile, unit->flat, unit->aliases, bodies, count);
   const struct summary summary = profile_summary(unit->profile);
   plan_copies(unit->copies, &summary, true);
+}
+
+static void plan(struct fixture *unit) {
+  plan_bodies(unit, unit->bodies, BODY_COUNT);
 }
 
 static void tear_down(struct fixture *unit) {
@@ -204,6 +208,40 @@ START_TEST(two_callers_that_differ_need_one_clone) {
 }
 END_TEST
 
+START_TEST(a_long_chain_of_hot_calls_is_inlined_to_its_end) {
+  enum { LENGTH = 40 };
+  struct fixture unit = {.names = g_string_chunk_new(64), .aliases = g_hash_table_new(NULL, NULL)};
+  struct profile *profile = unit.profile = profile_new_collected(unit.names, SOURCE_COUNTERS);
+  struct function *functions[LENGTH];
+  struct body_frame frames[LENGTH];
+  struct body_site sites[LENGTH];
+  struct body bodies[LENGTH];
+  for (uint32_t i = LENGTH; i--;) {
+    g_autofree char *name = g_strdup_printf("f%u", i);
+    const bool is_last = i + 1 == LENGTH;
+    functions[i] =
+        add_function(profile, name, caller_shape(is_last ? NULL : functions[i + 1]->name));
+    frames[i] = (struct body_frame){functions[i], NO_INDEX, 0};
+    sites[i] = (struct body_site){.probe = CALL_PROBE, .callee = is_last ? NO_INDEX : i + 1};
+    bodies[i] = (struct body){
+        .frames = &frames[i], .frame_count = 1, .sites = &sites[i], .site_count = 1, .size = 10};
+  }
+  struct context *context = NULL;
+  for (uint32_t i = 0; i < LENGTH; i++) {
+    context = context ? context_child(context, probe_location(CALL_PROBE), functions[i])
+                      : function_root(functions[i]);
+    count_run(context, CALL_PROBE, A_CALLS);
+  }
+  plan_bodies(&unit, bodies, LENGTH);
+
+  uint32_t depth = 0;
+  for (const struct copy *copy = unit.copies->bases[0]; copy; copy = copy->calls[0].callee)
+    depth++;
+  ck_assert_uint_eq(depth, LENGTH);
+  tear_down(&unit);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, inlined_copies_take_their_counts_from_the_base, 0, 2);
   tcase_add_loop_test(tests, the_base_keeps_calls_from_other_units, 0, 2);
@@ -213,4 +251,5 @@ void add_tests(TCase *tests) {
   tcase_add_test(tests, without_contexts_each_copy_gets_the_average);
   tcase_add_test(tests, a_large_stack_frame_is_not_inlined);
   tcase_add_test(tests, two_callers_that_differ_need_one_clone);
+  tcase_add_test(tests, a_long_chain_of_hot_calls_is_inlined_to_its_end);
 }
