@@ -52,18 +52,27 @@ enter_scratch() {
   cd "$scratch" || exit
 }
 
-# race MEASURE LAYOUT BENCH-RACE-ARGUMENT...
-race() {
+# run_race MEASURE LAYOUT BENCH-RACE-ARGUMENT...: add the times to $scratch/times.
+run_race() {
   local measure=$1 layout=$2 options=()
   shift 2
   [ "$JOBS" -eq 1 ] || options+=("--core=$SLOT")
   [ -z "$WITH_SYSTEM" ] || options+=(--with-system)
-  echo "$CASE: measuring $measure, layout $layout" >&3
+  [ -e "$scratch/times" ] || echo "$CASE: measuring $measure, layout $layout" >&3
   cd "$WORK/case/inputs" || exit
   GCOV_PREFIX=$scratch/raw CSSPGO_RAW_DIR=$scratch/raw "$TOOLS/bench-race" "${options[@]}" "$@" |
-    sed "s/.*/$measure & $layout/" >"$scratch/times"
-  mv "$scratch/times" "$WORK/results/$measure-$layout"
+    sed "s/.*/$measure & $layout/" >>"$scratch/times"
+}
+
+# keep_times MEASURE LAYOUT
+keep_times() {
+  mv "$scratch/times" "$WORK/results/$1-$2"
   rm -r "$scratch"
+}
+
+race() {
+  run_race "$@"
+  keep_times "$1" "$2"
 }
 
 # write_padding LAYOUT: padding.o, which moves the code that is linked after it along.
@@ -83,14 +92,21 @@ link_layout() {
   done
 }
 
+# One copy of a binary can be 5% slower than another in all its runs, so each round has its own.
 measure_time() {
-  local scratch entrants=() names
+  local scratch entrants=() names round folder
   enter_scratch
   mapfile -t names < <(built_as timed)
   link_layout "$1" "${names[@]}"
   cp O2 control
-  race time "$1" --rounds="$ROUNDS" "${entrants[0]}" "control=$scratch/control" "${entrants[@]:1}" \
-    -- "${TIMING[@]}"
+  entrants=("${entrants[0]}" "control=$scratch/control" "${entrants[@]:1}")
+  for round in $(seq "$ROUNDS"); do
+    folder=$scratch/round.$round
+    mkdir "$folder"
+    cp "${entrants[@]#*=}" "$folder"
+    run_race time "$1" "${entrants[@]/"=$scratch"/"=$folder"}" -- "${TIMING[@]}"
+  done
+  keep_times time "$1"
 }
 
 # Sharing a core costs some cache, so the headline figures are confirmed by runs on their own.
