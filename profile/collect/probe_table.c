@@ -1,5 +1,6 @@
 #include "profile/collect/probe_table.h"
 
+#include "profile/collect/merged_tests.h"
 #include "profile/collect/probe_section.h"
 #include "profile/format/native.h"
 
@@ -279,6 +280,7 @@ static void read_body(struct reader *reader, struct cursor *in) {
   sort_by_address(body->blocks);
   sort_by_address(body->points);
   sort_by_address(body->sites);
+  drop_merged_tests(body);
 }
 
 static bool read_bodies(struct reader *reader, struct cursor *in, GError **error) {

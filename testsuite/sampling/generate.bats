@@ -35,6 +35,20 @@ shuffled() {
   equals "$(record_of "$(records pick.txt)" 'main:3 @ pick')" "40| 1: 40| 3: 40|"
 }
 
+@test "a test that GCC merged into the one before has no line, and one that it left has its count" {
+  cat >tests.c <<'END'
+volatile int sink;
+__attribute__((noipa)) void merged(int a, int b) { if (a == 7) if (b == 9) sink = 1; }
+__attribute__((noipa)) void apart(int a) { if (a == 7) if (sink == 1) sink = 2; }
+int main(void) { for (int i = 0; i < 10; i++) merged(i, 9), apart(i); }
+END
+  probed tests tests.c
+  local found
+  found=$(records tests.txt)
+  contains "$(record_of "$found" 'main:3 @ merged')" "10| 1: 10| 3: 1|"
+  contains "$(record_of "$found" 'main:4 @ apart')" "10| 1: 10| 2: 1| 3: 1|"
+}
+
 @test "a frame that only waits for its callee has its probes as not seen" {
   cat >waits.c <<'END'
 volatile int sink;
