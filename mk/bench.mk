@@ -4,7 +4,7 @@ BENCH_TOOLS := $(BUILD)/bench-race $(BUILD)/bench-report
 RUN_BENCH := CSSPGO_BUILD='$(abspath $(BUILD))' CSSPGO_GCC='$(GCC)' testsuite/bench/run
 bench_objects = $(call objects,$(addprefix testsuite/bench/tools/,$(1)))
 
-.PHONY: bench bench-overlap bench-lines bench-tools
+.PHONY: bench bench-overlap bench-lines bench-large bench-large-report bench-tune bench-tools
 bench: all bench-tools
 	@$(RUN_BENCH)
 
@@ -17,11 +17,26 @@ bench-lines: all bench-tools
 	  lines-lcs=lines-stale,@matcher=lcs lines-offset=lines-stale,@matcher=offset \
 	  lines-none=lines-stale,@matcher=none}" $(RUN_BENCH)
 
+LARGE_CASES := sqlite libxml2 re2 postgresql llvm_tblgen
+LARGE_VARIANTS := gcc-fresh gcc-tuned fresh stale gcc-fresh-lto gcc-tuned-lto fresh-lto stale-lto \
+  clang-fresh-lto clang-cs-lto
+RESUME_BENCH := RESUME=1 CSSPGO_BENCH_OUT="$${CSSPGO_BENCH_OUT:-$(abspath $(BUILD))/bench-large}" \
+  $(RUN_BENCH)
+LARGE_BENCH := CASES="$${CASES:-$(LARGE_CASES)}" $(RESUME_BENCH)
+
+bench-large: all bench-tools
+	@VARIANTS="$${VARIANTS:-$(LARGE_VARIANTS)}" MEASURES="$${MEASURES:-output time training}" \
+	  $(LARGE_BENCH)
+
+bench-large-report: bench-tools
+	@VARIANTS="$${VARIANTS:-$(LARGE_VARIANTS) gcc-instrumented instrumented}" MEASURES=size \
+	  BUILT_ONLY=1 $(LARGE_BENCH)
+
 bench-tools: $(BENCH_TOOLS)
 test-programs: $(BENCH_TOOLS)
 
 $(BUILD)/bench-race: $(call bench_objects,race)
-$(BUILD)/bench-report: $(call bench_objects,report results statistics summary)
+$(BUILD)/bench-report: $(call bench_objects,overview report results statistics summary)
 $(BENCH_TOOLS):
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(CORE_LIBS) -o $@
 

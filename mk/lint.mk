@@ -1,4 +1,5 @@
-# `make lint` checks layout, clang-tidy's findings and the scripts; `make format` fixes the layout.
+# `make lint` checks layout, clang-tidy's findings, the scripts and the Python; `make format` fixes
+# the layout.
 
 LINT_FILES := $(shell find examples plugin profile runtime testsuite -name '*.[ch]' -o -name '*.cc')
 SCRIPTS = $(shell grep -rlE '^(.!.*(sh|bats)|. shellcheck shell=.*)$$' .ci scripts testsuite)
@@ -6,14 +7,31 @@ SCRIPTS = $(shell grep -rlE '^(.!.*(sh|bats)|. shellcheck shell=.*)$$' .ci scrip
 # functions.
 TIDY_STAMPS := $(patsubst %,$(BUILD)/tidy/%.ok, \
   $(filter-out testsuite/bench/cases/% testsuite/torture/awkward/jumps.c,$(filter %.c %.cc,$(LINT_FILES))))
+PYTHON_FILES := testsuite/bench/run $(shell find scripts testsuite -name '*.py')
+# Debian 12 has no ruff.
+RUFF_VERSION := 0.16.9
+FETCHED_RUFF := $(or $(CSSPGO_CACHE),.cache)/ruff-$(RUFF_VERSION)/bin/ruff
+RUFF := $(or $(shell command -v ruff),$(if $(shell command -v micromamba),$(FETCHED_RUFF)))
+ruff = $(if $(RUFF),$(RUFF) $(1) --quiet --no-cache $(PYTHON_FILES), \
+  @echo "Skipped ruff $(1), which needs ruff or micromamba on the PATH.")
 
-.PHONY: lint format
-lint: $(TIDY_STAMPS)
+.PHONY: lint lint-python format
+lint: $(TIDY_STAMPS) lint-python
 	clang-format --dry-run -Werror $(LINT_FILES)
 	shellcheck --external-sources --source-path=SCRIPTDIR $(SCRIPTS)
 
-format:
+lint-python: $(filter $(FETCHED_RUFF),$(RUFF))
+	$(call ruff,check)
+	$(call ruff,format --diff)
+	mypy --strict --no-error-summary --cache-dir=$(BUILD)/mypy $(PYTHON_FILES)
+
+format: $(filter $(FETCHED_RUFF),$(RUFF))
 	clang-format -i $(LINT_FILES)
+	$(call ruff,format)
+
+$(FETCHED_RUFF):
+	micromamba create --quiet --yes --override-channels -c conda-forge -p '$(abspath $(@D)/..)' \
+	  ruff==$(RUFF_VERSION)
 
 # TIDY_FLAGS is set per folder by the fragment that builds it.
 $(BUILD)/tidy/%.c.ok: TIDY_LANGUAGE = $(CORE_FLAGS)

@@ -41,11 +41,46 @@ bench() {
     ROUNDS=1 "$@" "$ROOT/testsuite/bench/run"
 }
 
-# cell ROW COLUMN, of the first table in $output.
+# The same program with a Makefile, an archive, a generator and a launcher.
+write_own_case() {
+  write_case
+  mv 'my work/tiny' own
+  cat >>own/case.sh <<'END'
+LAUNCHER=twice
+LONG=(300000)
+build() {
+  mkdir objects
+  make -C objects -f "$SRC/Makefile" -j"$BUILD_JOBS" VPATH="$SRC"
+  cp objects/app .
+}
+END
+  # shellcheck disable=SC2016 # The launcher and make expand these.
+  printf '#!/bin/sh\n"$@" && "$1" 10\n' >own/inputs/twice
+  chmod +x own/inputs/twice
+  for version in old new; do
+    echo 'int main(void) { return __builtin_printf("int generated;\n") < 0; }' >own/$version/generator.c
+    # shellcheck disable=SC2016
+    printf '%s\n' 'app: table.o libmain.a; $(CC) $(LDFLAGS) $^ $(LIBS) -o $@' \
+      'libmain.a: main.o; $(AR) rcs $@ $^' 'table.c: generator; ./generator >$@' \
+      'generator: generator.o; $(CC) $(LDFLAGS) $^ $(LIBS) -o $@' >own/$version/Makefile
+  done
+}
+
+# own_bench SETTING=VALUE...
+own_bench() {
+  [ -d own ] || write_own_case
+  bench CASES=../own CSSPGO_CACHE="$PWD/cache" CSSPGO_BENCH_OUT="$PWD/out" "$@"
+}
+
+address_of_main() {
+  nm "$1" | awk '$3 == "main" { print "0x" $1 }'
+}
+
+# cell ROW COLUMN, of the first table in $output that has the column.
 cell() {
   awk -F' *\\| *' -v row="$1" -v column="$2" '
-    $2 == "Variant" { for (i = 2; i < NF; i++) if ($i == column) wanted = i }
-    $2 == row { print $wanted; exit }' <<<"$output"
+    $2 ~ /^(Variant|Training)$/ { for (i = 2; i < NF; i++) if ($i == column) wanted = i }
+    wanted && $2 == row { print $wanted; exit }' <<<"$output"
 }
 
 # shellcheck disable=SC2154 # bats sets stderr.
@@ -82,15 +117,80 @@ cell() {
 
 @test "each layout moves the code by 16 bytes, also with -flto" {
   bench VARIANTS='whole=O2,-flto' MEASURES=size
-  source "$ROOT/testsuite/bench/harness/measure.bash"
   for variant in O2 whole; do
-    for layout in 1 3; do
-      write_padding $layout
-      "the output/tiny/$variant/relink" "$PWD/padding.o" -o "$PWD/app"
-      address[layout]=0x$(nm app | awk '$3 == "main" { print $1 }')
-    done
-    equals $((address[3] - address[1])) 32
+    PYTHONPATH=$ROOT/testsuite/bench python3 -B - "$GCC" "the output/tiny/$variant" <<'END'
+import sys
+from pathlib import Path
+from harness.layouts import link_layout
+for layout in (1, 3):
+    link_layout(sys.argv[1], Path(sys.argv[2]), layout, Path.cwd() / f"layout-{layout}")
+END
+    equals $(($(address_of_main layout-3) - $(address_of_main layout-1))) 32
   done
+}
+
+@test "a case's own build gets every variant's flags and profile, and its cost of training is taken" {
+  own_bench VARIANTS='gcc-tuned-lto stale' MEASURES='output time training'
+  equals "$status" 0
+  for variant in gcc-tuned-lto stale; do
+    [[ $(cell $variant Time) =~ ^[0-9]+\.[0-9]{3}\ ±\  ]]
+    equals "$(cell $variant 'Same output')" yes
+    equals $(($(address_of_main out/own/$variant/layout-3) - $(address_of_main out/own/$variant/layout-1))) 32
+  done
+  contains "$(nm out/own/stale/app)" steps.cold
+  [ -n "$(cell stale Plugin)" ]
+  equals "$(cell instrumented Processes)" 2
+  [[ $(cell instrumented 'Raw, MB') =~ [1-9] ]]
+  [[ $(cell instrumented 'Left by the build, MB') =~ [1-9] ]]
+  [[ $(cell gcc-instrumented 'Long run, s') =~ [1-9] ]]
+
+  own_bench VARIANTS=O2 MEASURES=training CSSPGO_MEMORY_MB=0
+  contains "$output" "- own: \`profgen-lite: warning: 2 of 2 processes used up their memory"
+}
+
+@test "a run resumes, and reports what it has with the gaps marked" {
+  own_bench RESUME=1 VARIANTS=gcc-fresh MEASURES=time LAYOUTS=1
+  own_bench RESUME=1 VARIANTS=gcc-fresh MEASURES=time
+  equals "$stderr" "own: measuring time, layout 1, round 1"
+  time=$(cell gcc-fresh Time)
+
+  own_bench RESUME=1 BUILT_ONLY=1 VARIANTS='gcc-fresh fresh' MEASURES=size
+  equals "$status $stderr" "0 "
+  contains "$output" "| gcc-fresh | $time ("
+  contains "$output" "| fresh | – | – |"
+
+  echo 'int added;' >>own/new/main.c
+  own_bench RESUME=1 VARIANTS=O2 MEASURES=size
+  contains "$output" "| O2 | – ("
+}
+
+@test "a wrong variant is left out of the race, and a case may have no old version" {
+  write_own_case
+  echo FRESH_ONLY=1 >>own/case.sh
+  rm -r own/old
+  own_bench VARIANTS='wrong=O2,-DWRONG stale' MEASURES='output time'
+  equals "$status" 1
+  contains "$stderr" "wrong and O2 print different results"
+  contains "$output" "| wrong | – ("
+  [ -n "$(cell control Time)" ]
+  [[ $output$stderr != *stale* ]]
+}
+
+@test "Clang's profiles reach ThinLTO, the context-sensitive one too" {
+  own_bench VARIANTS='clang-fresh-lto clang-cs-lto' MEASURES=output
+  equals "$status" 0
+  equals "$(cell clang-cs-lto 'Same output')" yes
+  contains "$(llvm-profdata-22 show --showcs --all-functions \
+    out/own/llvm-of-clang-cs-instrumented/profile/app.profdata)" "main.c;steps"
+}
+
+@test "a peer that does not find its profile fails" {
+  write_own_case
+  sed -i 's/-C objects/-C objects-$$/; s/mkdir objects/mkdir objects-$$/; s|objects/app|objects-$$/app|' own/case.sh
+  own_bench VARIANTS=gcc-fresh MEASURES=size WITHOUT_O2=1
+  equals "$status" 1
+  contains "$stderr" "GCC did not find its profile"
+  [[ $stderr != *"building O2"* ]]
 }
 
 @test "mistyped settings are refused" {

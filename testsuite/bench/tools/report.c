@@ -1,4 +1,5 @@
-/* Prints, in Markdown, a table for each case's results and then the summary. */
+/* Prints, in Markdown, the tables of each case's results and then the summary. */
+#include "testsuite/bench/tools/overview.h"
 #include "testsuite/bench/tools/results.h"
 #include "testsuite/bench/tools/summary.h"
 
@@ -13,6 +14,7 @@ enum style {
   LAYOUT_RANGE, /* The same in the best and the worst layout. */
   RELATIVE,     /* Over the baseline's, taking the least where there are several. */
   SCALED,
+  PASSED, /* A check that is only noted if it succeeds. */
 };
 
 struct column {
@@ -23,7 +25,7 @@ struct column {
   double scale;
 };
 
-static const struct column columns[] = {
+static const struct column variant_columns[] = {
     {"Time", "time", PAIRED, "%.3f", 1},
     {"Over layouts", "time", LAYOUT_RANGE, "%.3f", 1},
     {"Alone", "solo", RELATIVE, "%.3f", 1},
@@ -37,7 +39,19 @@ static const struct column columns[] = {
     {"Overlap", "overlap", SCALED, "%.1f%%", 100},
     {"Made cold", "cold", SCALED, "%.2f%%", 100},
     {"Unknown", "unknown", SCALED, "%.2f%%", 100},
-};
+    {"Same output", "same-output", PASSED, NULL, 1},
+    {0}};
+
+static const struct column training_columns[] = {
+    {"Long run, s", "training-long", SCALED, "%.2f", 1},
+    {"Short run, s", "training-short", SCALED, "%.2f", 1},
+    {"Memory, MB", "memory", SCALED, "%.1f", 1e-6},
+    {"While recording, MB", "peak-long", SCALED, "%.1f", 1e-6},
+    {"Raw, MB", "raw", SCALED, "%.2f", 1e-6},
+    {"Processes", "processes", SCALED, "%.0f", 1},
+    {"Warnings", "warnings-long", SCALED, "%.0f", 1},
+    {"Left by the build, MB", "left-by-build", SCALED, "%.1f", 1e-6},
+    {0}};
 
 static bool has_cell(const struct results *results, const struct column *column,
                      const char *variant) {
@@ -51,16 +65,17 @@ static bool has_column(const struct results *results, const struct column *colum
   return false;
 }
 
-static bool has_row(const struct results *results, const char *variant) {
-  for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
-    if (has_cell(results, &columns[i], variant))
+static bool has_row(const struct results *results, const struct column *columns,
+                    const char *variant) {
+  for (const struct column *column = columns; column->title; column++)
+    if (has_cell(results, column, variant))
       return true;
   return false;
 }
 
 static void print_cell(const struct results *results, const struct column *column,
                        const char *variant) {
-  const char *baseline = baseline_of(variant);
+  const char *baseline = baseline_of(results, variant);
   const bool is_baseline = g_str_equal(variant, baseline);
   const struct estimate ratio = results_ratio(results, column->measure, variant, baseline);
   const double value = results_value(results, column->measure, variant);
@@ -78,6 +93,9 @@ static void print_cell(const struct results *results, const struct column *colum
   case SCALED:
     print_estimate(column->format, value * column->scale, NAN);
     break;
+  case PASSED:
+    printf("%s", isnan(value) ? "" : "yes");
+    break;
   }
 }
 
@@ -90,32 +108,40 @@ static void print_heading(const struct results *results) {
                  results_value(results, "instructions", "O2") / 1e6, NAN);
 }
 
-static void print_case(const struct results *results) {
-  const struct column *shown[G_N_ELEMENTS(columns)];
-  size_t count = 0;
-  for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
-    if (has_column(results, &columns[i]))
-      shown[count++] = &columns[i];
+static void print_table(const struct results *results, const char *title,
+                        const struct column *columns) {
+  g_autoptr(GPtrArray) shown = g_ptr_array_new();
+  for (const struct column *column = columns; column->title; column++)
+    if (has_column(results, column))
+      g_ptr_array_add(shown, (void *)column);
+  if (!shown->len)
+    return;
 
-  print_heading(results);
-  printf("\n| Variant |");
-  for (size_t i = 0; i < count; i++)
-    printf(" %s |", shown[i]->title);
+  printf("\n| %s |", title);
+  for (unsigned i = 0; i < shown->len; i++)
+    printf(" %s |", ((const struct column *)shown->pdata[i])->title);
   printf("\n|---|");
-  for (size_t i = 0; i < count; i++)
+  for (unsigned i = 0; i < shown->len; i++)
     printf("--:|");
   for (unsigned row = 0; row < results->variants->len; row++) {
     const char *variant = results->variants->pdata[row];
-    if (!has_row(results, variant))
+    if (!has_row(results, columns, variant))
       continue;
     printf("\n| %s |", variant);
-    for (size_t i = 0; i < count; i++) {
+    for (unsigned i = 0; i < shown->len; i++) {
       printf(" ");
-      print_cell(results, shown[i], variant);
+      print_cell(results, shown->pdata[i], variant);
       printf(" |");
     }
   }
-  printf("\n\n");
+  printf("\n");
+}
+
+static void print_case(const struct results *results) {
+  print_heading(results);
+  print_table(results, "Variant", variant_columns);
+  print_table(results, "Training", training_columns);
+  printf("\n");
 }
 
 int main(int argc, char **argv) {
@@ -130,6 +156,8 @@ int main(int argc, char **argv) {
     g_ptr_array_add(cases, results);
     print_case(results);
   }
+  printf("### Summary\n");
+  print_overview(cases);
   print_summary(cases);
   return EXIT_SUCCESS;
 }

@@ -1,7 +1,6 @@
 #include "testsuite/bench/tools/results.h"
 
 #include <math.h>
-#include <stdbool.h>
 #include <stdio.h>
 
 static bool add_sample(struct results *results, char **words) {
@@ -89,8 +88,12 @@ struct estimate results_ratio(const struct results *results, const char *measure
                                     : paired_ratio(NULL, NULL, 0);
 }
 
-const char *baseline_of(const char *variant) {
-  return g_str_has_prefix(variant, "clang-") ? "clang" : "O2";
+bool results_lists(const struct results *results, const char *variant) {
+  return g_ptr_array_find_with_equal_func(results->variants, variant, g_str_equal, NULL);
+}
+
+const char *baseline_of(const struct results *results, const char *variant) {
+  return g_str_has_prefix(variant, "clang-") && results_lists(results, "clang") ? "clang" : "O2";
 }
 
 void print_estimate(const char *format, double value, double margin) {

@@ -1,6 +1,7 @@
 /* One case's measurements, from a file with these lines:
      case NAME DESCRIPTION
      variant NAME                       in the order of the report's rows
+     timed VARIANT 1                    if the summary is to show its time, or that it has none
      MEASURE VARIANT VALUE [LAYOUT]     once, or once a round */
 #ifndef CSSPGO_BENCH_RESULTS_H
 #define CSSPGO_BENCH_RESULTS_H
@@ -8,6 +9,10 @@
 #include "testsuite/bench/tools/statistics.h"
 
 #include <glib.h>
+#include <stdbool.h>
+
+/* In a table, what was asked for but not measured. */
+#define GAP "–"
 
 struct results {
   char *name;
@@ -24,8 +29,11 @@ double results_value(const struct results *results, const char *measure, const c
 struct estimate results_ratio(const struct results *results, const char *measure,
                               const char *variant, const char *baseline);
 
-/* The -O2 build by the compiler that built VARIANT. */
-const char *baseline_of(const char *variant);
+/* Whether the variant was asked for and applies to the case, measured or not. */
+bool results_lists(const struct results *results, const char *variant);
+
+/* The -O2 build by the compiler that built VARIANT, or else GCC's. */
+const char *baseline_of(const struct results *results, const char *variant);
 
 /* Print VALUE by FORMAT, then a margin if it has one; nothing for NAN. */
 void print_estimate(const char *format, double value, double margin);

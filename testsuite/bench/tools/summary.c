@@ -15,10 +15,13 @@ enum figure {
   RATIO,         /* Of the measure, VARIANT over AGAINST. */
   SHARE_OF_GAIN, /* The share of AGAINST's gain over -O2 that VARIANT has. */
   PERCENTAGE,    /* The measure itself, a fraction. */
+  MORE_SECONDS,  /* VARIANT's less AGAINST's. */
+  MORE_MB,       /* The same of bytes. */
 };
 
 enum rule {
   SHOWN,        /* No target. */
+  SHOWN_OF_ALL, /* The same, but pairs that do not gain are in the mean too. */
   MEAN,         /* Over the pairs that gain, the mean is within the limit. */
   EACH_GAINING, /* Each pair that gains is. */
   EACH,         /* Every pair is. */
@@ -65,6 +68,17 @@ static const struct target targets[] = {
   {"sampled-stale's share of stale's gain", SHARE_OF_GAIN, "time", "sampled-stale", "stale", MEAN, AT_LEAST, 0.9},
   {"sampled-again ÷ sampled-fresh", RATIO, "time", "sampled-again", "sampled-fresh", EACH_BY_NOISE, AT_MOST, 1},
   {"perf-fresh ÷ O2", RATIO, "time", "perf-fresh", "O2", EACH_BY_NOISE, AT_MOST, 1},
+  {"fresh ÷ gcc-tuned", RATIO, "time", "fresh", "gcc-tuned", SHOWN_OF_ALL, 0, 0},
+  {"stale ÷ gcc-tuned", RATIO, "time", "stale", "gcc-tuned", SHOWN_OF_ALL, 0, 0},
+  {"fresh-lto ÷ gcc-tuned-lto", RATIO, "time", "fresh-lto", "gcc-tuned-lto", SHOWN_OF_ALL, 0, 0},
+  {"stale-lto ÷ gcc-tuned-lto", RATIO, "time", "stale-lto", "gcc-tuned-lto", SHOWN_OF_ALL, 0, 0},
+  {"fresh-lto ÷ clang-fresh-lto", RATIO, "time", "fresh-lto", "clang-fresh-lto", SHOWN_OF_ALL, 0, 0},
+  {"fresh-lto ÷ clang-cs-lto", RATIO, "time", "fresh-lto", "clang-cs-lto", SHOWN_OF_ALL, 0, 0},
+  {"`record` ÷ -fprofile-generate, long run", RATIO, "training-long", "instrumented", "gcc-instrumented", EACH, AT_MOST, 1.3},
+  {"Seconds more on the short run", MORE_SECONDS, "training-short", "instrumented", "gcc-instrumented", EACH, AT_MOST, 1},
+  {"MB more of memory for a process", MORE_MB, "memory", "instrumented", "gcc-instrumented", EACH, AT_MOST, 64},
+  {"the same with `record` among them", MORE_MB, "peak-long", "instrumented", "gcc-instrumented", EACH, AT_MOST, 64},
+  {"MB more of raw files for a process", MORE_MB, "raw", "instrumented", "gcc-instrumented", EACH, AT_MOST, 64},
   {"control ÷ O2", RATIO, "time", "control", "O2", EACH, AT_MOST, 1.005},
   {"the same", RATIO, "time", "control", "O2", EACH, AT_LEAST, 0.995},
 };
@@ -75,10 +89,18 @@ static bool gains(const struct results *results) {
   return !(results_ratio(results, "time", "gcc-fresh", "O2").value > gaining_ratio);
 }
 
+static bool is_excess(const struct target *target) {
+  return target->figure == MORE_SECONDS || target->figure == MORE_MB;
+}
+
 static struct estimate figure_for(const struct target *target, const struct results *results) {
+  const double value = results_value(results, target->measure, target->variant);
   if (target->figure == PERCENTAGE)
-    return (struct estimate){results_value(results, target->measure, target->variant), NAN, NAN,
-                             NAN};
+    return (struct estimate){value, NAN, NAN, NAN};
+  if (is_excess(target)) {
+    const double excess = value - results_value(results, target->measure, target->against);
+    return (struct estimate){target->figure == MORE_MB ? excess / 1e6 : excess, NAN, NAN, NAN};
+  }
   const struct estimate ratio =
       results_ratio(results, target->measure, target->variant, target->against);
   if (target->figure == RATIO)
@@ -88,7 +110,13 @@ static struct estimate figure_for(const struct target *target, const struct resu
 }
 
 static bool counts_for(const struct target *target, const struct results *results) {
-  return target->rule == EACH || target->rule == EACH_BY_NOISE || gains(results);
+  const bool is_for_all =
+      target->rule == EACH || target->rule == EACH_BY_NOISE || target->rule == SHOWN_OF_ALL;
+  return results_lists(results, target->variant) && (is_for_all || gains(results));
+}
+
+static bool has_goal(const struct target *target) {
+  return target->rule != SHOWN && target->rule != SHOWN_OF_ALL;
 }
 
 static bool is_within(const struct target *target, struct estimate figure) {
@@ -98,7 +126,7 @@ static bool is_within(const struct target *target, struct estimate figure) {
 
 static const char *verdict(const struct target *target, const struct estimate *figures,
                            size_t count, struct estimate mean) {
-  if (target->rule == SHOWN)
+  if (!has_goal(target))
     return "";
   if (isnan(mean.value))
     return "incomplete";
@@ -113,16 +141,19 @@ static const char *verdict(const struct target *target, const struct estimate *f
 static void print_figure(const struct target *target, double value, double margin) {
   if (target->figure == RATIO)
     print_estimate("%.3f", value, margin);
+  else if (is_excess(target))
+    print_estimate("%+.2f", value, margin);
   else
     print_estimate(target->figure == PERCENTAGE ? "%.2f%%" : "%.0f%%", 100 * value, 100 * margin);
 }
 
 static void print_goal(const struct target *target) {
-  if (target->rule == SHOWN)
+  if (!has_goal(target))
     return;
+  const bool is_share = target->figure == SHARE_OF_GAIN || target->figure == PERCENTAGE;
   printf("%s %s %g%s%s", target->rule == MEAN ? "mean" : "each",
-         target->bound == AT_MOST ? "≤" : "≥", target->limit * (target->figure == RATIO ? 1 : 100),
-         target->figure == RATIO ? "" : "%", target->rule == EACH_BY_NOISE ? " + noise" : "");
+         target->bound == AT_MOST ? "≤" : "≥", target->limit * (is_share ? 100 : 1),
+         is_share ? "%" : "", target->rule == EACH_BY_NOISE ? " + noise" : "");
 }
 
 static bool is_measured(const struct target *target, const GPtrArray *cases) {
@@ -141,7 +172,9 @@ static void print_target(const struct target *target, const GPtrArray *cases) {
     const bool counts = counts_for(target, cases->pdata[i]);
     if (counts)
       counted[count++] = figure;
-    if (counts || target->figure != SHARE_OF_GAIN)
+    if (counts && isnan(figure.value))
+      printf(GAP);
+    else if (counts || target->figure != SHARE_OF_GAIN)
       print_figure(target, figure.value, NAN);
     printf(" | ");
   }
@@ -154,7 +187,7 @@ static void print_target(const struct target *target, const GPtrArray *cases) {
 }
 
 static void print_heading(const GPtrArray *cases) {
-  printf("### Summary\n\n| |");
+  printf("\n| |");
   for (unsigned i = 0; i < cases->len; i++) {
     const struct results *results = cases->pdata[i];
     printf(" %s%s |", results->name, gains(results) ? "" : " (no gain)");

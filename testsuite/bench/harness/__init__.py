@@ -1,0 +1,1 @@
+"""The benchmark's harness; docs/benchmarks.md describes what it does."""
