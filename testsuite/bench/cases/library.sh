@@ -150,13 +150,29 @@ download_conda() {
     "$1==$2" || die "cannot get conda-forge's $1 $2"
 }
 
+# conda_prefix NAME VERSION: print the folder in which that package alone is installed.
+conda_prefix() {
+  once "$CACHE/packages/$1-$2" "$2" download_conda "$1" "$2"
+  echo "$CACHE/packages/$1-$2/prefix"
+}
+
 # copy_conda_headers NAME VERSION FOLDER
 copy_conda_headers() {
-  once "$CACHE/packages/$1-$2" "$2" download_conda "$1" "$2"
-  cp -r "$CACHE/packages/$1-$2/prefix/include/." "$3"
+  local prefix
+  prefix=$(conda_prefix "$1" "$2")
+  cp -r "$prefix/include/." "$3"
 }
 
 add_driver() {
   cp "$HERE/$1" "$BENCH/cases/workload.h" old
   cp "$HERE/$1" "$BENCH/cases/workload.h" new
+}
+
+# cmake_release FOLDER OPTION...: configure for Ninja with the variant's tools, and with its flags in
+# place of -O3.  CMake's own trial programs need LIBS too.
+cmake_release() {
+  cmake -G Ninja -S "$1" --no-warn-unused-cli -DCMAKE_BUILD_TYPE=Release \
+    -DCMAKE_{C,CXX}_FLAGS_RELEASE=-DNDEBUG -DCMAKE_{C,CXX}_STANDARD_LIBRARIES="$LIBS" \
+    -DCMAKE_TRY_COMPILE_PLATFORM_VARIABLES='CMAKE_C_STANDARD_LIBRARIES;CMAKE_CXX_STANDARD_LIBRARIES' \
+    -DCMAKE_AR="$AR" -DCMAKE_RANLIB="$RANLIB" -DCMAKE_NM="$NM" "${@:2}"
 }
