@@ -28,27 +28,51 @@ bool signature_fits(const gcall *call, tree callee) {
          targetm.comp_type_attributes(called_as, type) != 0;
 }
 
-cgraph_edge *calls_of(built_in_function builtin) {
-  tree decl = builtin_decl_explicit(builtin);
-  const cgraph_node *node = decl ? cgraph_node::get(decl) : nullptr;
-  return node ? node->callers : nullptr;
+/* What FIND says of NODE.  It scans a body or a list of calls, which must not be done again at each
+   of the function's call sites. */
+template <auto find> const auto &remembered(const cgraph_node *node) {
+  static std::unordered_map<unsigned, decltype(find(nullptr))> answers;
+  const unsigned key = DECL_UID(node->decl);
+  const auto known = answers.find(key);
+  if (known != answers.end())
+    return known->second;
+  return answers.emplace(key, find(const_cast<cgraph_node *>(node))).first->second;
 }
 
-bool is_among_callers(const cgraph_node *node, const cgraph_edge *calls) {
-  while (calls && calls->caller != node)
-    calls = calls->next_caller;
-  return calls != nullptr;
+bool calls_builtin(const cgraph_edge *call, built_in_function builtin) {
+  return call->callee->decl == builtin_decl_explicit(builtin);
+}
+
+bool asks_for_a_frame(const cgraph_edge *call) {
+  return calls_builtin(call, BUILT_IN_RETURN_ADDRESS) ||
+         calls_builtin(call, BUILT_IN_FRAME_ADDRESS);
+}
+
+bool looks_past_its_caller(const cgraph_node *node) {
+  for (const cgraph_edge *call = node->callees; call; call = call->next_callee)
+    if (asks_for_a_frame(call) && call->call_stmt && gimple_call_num_args(call->call_stmt) &&
+        !integer_zerop(gimple_call_arg(call->call_stmt, 0)))
+      return true;
+  return false;
 }
 
 /* Whether NODE asks where it was called from, itself or through a callee. */
 bool looks_at_its_caller(const cgraph_node *node) {
-  for (const built_in_function builtin : {BUILT_IN_RETURN_ADDRESS, BUILT_IN_FRAME_ADDRESS})
-    for (const cgraph_edge *use = calls_of(builtin); use; use = use->next_caller)
-      if (use->caller == node || (use->call_stmt && gimple_call_num_args(use->call_stmt) &&
-                                  !integer_zerop(gimple_call_arg(use->call_stmt, 0)) &&
-                                  is_among_callers(node, use->caller->callers)))
-        return true;
+  for (const cgraph_edge *call = node->callees; call; call = call->next_callee)
+    if (asks_for_a_frame(call) || remembered<looks_past_its_caller>(call->callee))
+      return true;
   return false;
+}
+
+bool tests_for_constants(const cgraph_node *node) {
+  for (const cgraph_edge *call = node->callees; call; call = call->next_callee)
+    if (calls_builtin(call, BUILT_IN_CONSTANT_P))
+      return true;
+  return false;
+}
+
+bool is_inlinable(const cgraph_node *node) {
+  return tree_inlinable_function_p(node->decl);
 }
 
 const char *copy_obstacle(cgraph_node *caller, const gcall *call, cgraph_node *callee) {
@@ -61,7 +85,7 @@ const char *copy_obstacle(cgraph_node *caller, const gcall *call, cgraph_node *c
     return "the callee is noipa";
   if (reach <= AVAIL_INTERPOSABLE)
     return "the callee can be interposed";
-  if (looks_at_its_caller(body))
+  if (remembered<looks_at_its_caller>(body))
     return "the callee looks at its return address";
   if (flag_live_patching)
     return "the code is built for live patching";
@@ -83,14 +107,22 @@ bool is_possible_virtual_target(gcall *call, cgraph_node *node) {
   return possible_polymorphic_call_target_p(gimple_call_fn(call), call, node);
 }
 
-/* A thunk has no counters, so the profile names the function behind it. */
-cgraph_node *thunk_for(gcall *call, cgraph_node *target) {
+std::vector<cgraph_node *> thunks_of(cgraph_node *target) {
+  std::vector<cgraph_node *> thunks;
   for (cgraph_edge *from = target->callers; from; from = from->next_caller)
-    if (from->caller->thunk && is_possible_virtual_target(call, from->caller))
-      return from->caller;
+    if (from->caller->thunk)
+      thunks.push_back(from->caller);
   ipa_ref *alias;
   FOR_EACH_ALIAS (target, alias)
-    if (cgraph_node *thunk = thunk_for(call, dyn_cast<cgraph_node *>(alias->referring)))
+    for (cgraph_node *thunk : thunks_of(dyn_cast<cgraph_node *>(alias->referring)))
+      thunks.push_back(thunk);
+  return thunks;
+}
+
+/* A thunk has no counters, so the profile names the function behind it. */
+cgraph_node *thunk_for(gcall *call, cgraph_node *target) {
+  for (cgraph_node *thunk : remembered<thunks_of>(target))
+    if (is_possible_virtual_target(call, thunk))
       return thunk;
   return nullptr;
 }
@@ -98,7 +130,8 @@ cgraph_node *thunk_for(gcall *call, cgraph_node *target) {
 } // namespace
 
 const char *inline_obstacle(cgraph_node *caller, const gcall *call, cgraph_node *callee) {
-  tree from = caller->decl, decl = callee->ultimate_alias_target()->decl;
+  const cgraph_node *body = callee->ultimate_alias_target();
+  tree from = caller->decl, decl = body->decl;
   if (opt_for_fn(from, flag_no_inline) || !opt_for_fn(from, flag_inline_small_functions) ||
       (!opt_for_fn(from, flag_inline_functions) && !DECL_DECLARED_INLINE_P(decl)))
     return "inlining is turned off";
@@ -106,7 +139,7 @@ const char *inline_obstacle(cgraph_node *caller, const gcall *call, cgraph_node 
     return "the callee is noinline";
   if (const char *obstacle = copy_obstacle(caller, call, callee))
     return obstacle;
-  if (!tree_inlinable_function_p(decl) || has_attribute(decl, "always_inline"))
+  if (!remembered<is_inlinable>(body) || has_attribute(decl, "always_inline"))
     return "GCC cannot inline the callee";
   if (opts_for_fn(from) != opts_for_fn(decl) || !targetm.target_option.can_inline_p(from, decl))
     return "the two are compiled with different options";
@@ -122,7 +155,7 @@ bool may_specialize(cgraph_node *caller, const gcall *call, cgraph_node *callee)
 }
 
 bool notices_direct_calls(const cgraph_node *target) {
-  return looks_at_its_caller(target) || is_among_callers(target, calls_of(BUILT_IN_CONSTANT_P));
+  return remembered<looks_at_its_caller>(target) || remembered<tests_for_constants>(target);
 }
 
 cgraph_node *promotion_target(cgraph_node *caller, gcall *call, cgraph_node *target) {

@@ -7,7 +7,7 @@
 /* "SPROF42" and a byte for the format. */
 #define EXTBINARY_MAGIC UINT64_C(0x5350524f46343204)
 #define RAW_BINARY_MAGIC UINT64_C(0x5350524f463432ff)
-enum { EXTBINARY_VERSION = 103 };
+enum { EXTBINARY_VERSION = 103, TABLE_ENTRY_SIZE = 32 };
 
 enum section_type {
   SECTION_SUMMARY = 1,

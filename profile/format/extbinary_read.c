@@ -1,18 +1,9 @@
 #include "profile/format/extbinary.h"
 
-#include "profile/format/extbinary_layout.h"
+#include "profile/format/extbinary_sections.h"
 #include "profile/format/lines.h"
 #include "profile/format/llvm_notes.h"
 #include "profile/model/guid.h"
-
-#include <zlib.h>
-
-struct section {
-  uint64_t type;
-  uint32_t flags;
-  bool is_compressed;
-  struct cursor content;
-};
 
 struct reader {
   const char *origin;
@@ -187,27 +178,6 @@ static void read_symbol_list(struct profile *profile, struct cursor *in) {
     g_hash_table_add(profile->symbol_list, (void *)profile_intern(profile, cursor_string(in)));
 }
 
-/* Replace SECTION's content with its plain form, which the caller frees. */
-static void *expand(struct reader *reader, struct section *section) {
-  struct cursor *in = &section->content;
-  if (!section->is_compressed || !cursor_remaining(in))
-    return NULL;
-  const uint64_t size = cursor_uleb(in), packed_size = cursor_uleb(in);
-  const void *packed = cursor_bytes(in, packed_size);
-  if (size > reader->expansion_left)
-    cursor_fail(in, "the sections expand past the limit of 200 times the file's size");
-  if (!cursor_ok(in))
-    return NULL;
-  reader->expansion_left -= size;
-  void *plain = g_try_malloc(size + 1);
-  uLongf plain_size = size;
-  if (plain && uncompress(plain, &plain_size, packed, packed_size) == Z_OK && plain_size == size)
-    *in = cursor_over(plain, size);
-  else
-    cursor_fail(in, plain ? "a compressed section is damaged" : "a section is too large to expand");
-  return plain;
-}
-
 static bool check_section(const struct reader *reader, const struct section *section,
                           bool is_expanded, GError **error) {
   return cursor_check(&section->content, reader->origin,
@@ -218,7 +188,7 @@ static bool read_section(struct reader *reader, struct section *section, GError 
   struct cursor *in = &section->content;
   if (!cursor_remaining(in) || section->type == SECTION_OFFSETS || section->type > SECTION_RECORDS)
     return true;
-  g_autofree void *plain = expand(reader, section);
+  g_autofree void *plain = section_expand(section, &reader->expansion_left);
   switch (section->type) {
   case SECTION_SUMMARY:
     read_summary(reader, in, section->flags);
@@ -277,7 +247,7 @@ static bool read_sections(struct reader *reader, GArray *sections, GError **erro
   FOR_EACH_ELEMENT (const struct section, section, sections)
     if (section->type == SECTION_NOTES)
       notes = *section;
-  g_autofree void *plain G_GNUC_UNUSED = expand(reader, &notes);
+  g_autofree void *plain G_GNUC_UNUSED = section_expand(&notes, &reader->expansion_left);
   if (!check_section(reader, &notes, false, error))
     return false;
   g_autofree char *origin = g_strconcat(reader->origin, ": csspgo's section", NULL);
@@ -292,24 +262,6 @@ static bool read_sections(struct reader *reader, GArray *sections, GError **erro
   return lines_check(&lines, origin, error);
 }
 
-/* Sections may not overlap, or a small file could be read over and over. */
-static void read_section_table(struct cursor *in, GArray *sections) {
-  uint64_t count = cursor_u64(in), unclaimed = cursor_remaining(in);
-  for (; count && cursor_ok(in); count--) {
-    const uint64_t type = cursor_u64(in), flags = cursor_u64(in);
-    const uint64_t offset = cursor_u64(in), size = cursor_u64(in);
-    struct cursor file = cursor_over(in->start, in->end - in->start);
-    cursor_bytes(&file, offset);
-    const struct section section = {type, flags >> 32, flags & SECTION_COMPRESSED,
-                                    cursor_take(&file, size)};
-    if (!cursor_ok(&file) || size > unclaimed)
-      cursor_fail(in, cursor_ok(&file) ? "sections overlap"
-                                       : "a section ends past the file's end: it is truncated");
-    unclaimed -= size;
-    g_array_append_val(sections, section);
-  }
-}
-
 struct profile *extbinary_decode(const void *data, size_t size, const char *origin,
                                  GStringChunk *names, GError **error) {
   g_auto(builder_t) builder = builder_new(names);
@@ -318,15 +270,15 @@ struct profile *extbinary_decode(const void *data, size_t size, const char *orig
   g_autoptr(GPtrArray) contexts = g_ptr_array_new();
   g_autoptr(GPtrArray) records = g_ptr_array_new();
   g_autoptr(GArray) sections = g_array_new(false, false, sizeof(struct section));
-  struct reader reader = {
-      .origin = origin,
-      .builder = &builder,
-      .notes = &notes,
-      .labels = labels,
-      .contexts = contexts,
-      .records = records,
-      .max_contexts = MAX(ALWAYS_CONTEXTS, count_multiply(size, CONTEXTS_PER_BYTE)),
-      .expansion_left = MAX(ALWAYS_EXPANDED, count_multiply(size, EXPANDED_PER_BYTE))};
+  struct reader reader = {.origin = origin,
+                          .builder = &builder,
+                          .notes = &notes,
+                          .labels = labels,
+                          .contexts = contexts,
+                          .records = records,
+                          .max_contexts =
+                              MAX(ALWAYS_CONTEXTS, count_multiply(size, CONTEXTS_PER_BYTE)),
+                          .expansion_left = most_expansion(size)};
 
   struct cursor in = cursor_over(data, size);
   const uint64_t magic = cursor_uleb(&in);

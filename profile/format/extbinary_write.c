@@ -9,7 +9,7 @@
 #include <string.h>
 #include <zlib.h>
 
-enum { MAX_SECTIONS = 8, TABLE_ENTRY_SIZE = 32 };
+enum { MAX_SECTIONS = 8 };
 
 struct writer {
   const struct profile *profile;

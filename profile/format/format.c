@@ -2,6 +2,7 @@
 
 #include "profile/format/extbinary.h"
 #include "profile/format/file.h"
+#include "profile/format/llvm_excerpt.h"
 #include "profile/format/mistaken.h"
 #include "profile/format/native.h"
 #include "profile/format/text.h"
@@ -52,16 +53,48 @@ static GArray *label_units(const struct profile *profile) {
   return labels;
 }
 
-static bool extract_whole(const char *path, GStringChunk *names, struct profile_extract *extract,
-                          GError **error) {
-  g_autoptr(GBytes) bytes = file_load(path, error);
-  struct profile *profile = bytes ? profile_decode_bytes(bytes, path, names, error) : NULL;
-  if (profile)
-    *extract = (struct profile_extract){.profile = profile,
-                                        .summary = profile_summary(profile),
-                                        .file_hash = profile_hash_bytes(bytes),
-                                        .all_units = label_units(profile)};
+/* NULL if BYTES have to be read whole. */
+static struct profile *decode_excerpt(GBytes *bytes, const struct profile *today,
+                                      struct summary *summary) {
+  size_t size;
+  const void *data = g_bytes_get_data(bytes, &size);
+  if (g_hash_table_size(today->units) != 1 || !size || mistaken_kind(data, size) ||
+      native_recognize(data, size))
+    return NULL;
+  const bool is_binary = extbinary_recognize(data, size);
+  struct file_facts facts = {0};
+  g_autoptr(GBytes) excerpt = is_binary                    ? extbinary_excerpt(bytes, today, &facts)
+                              : text_recognize(data, size) ? text_excerpt(bytes, today, &facts)
+                                                           : NULL;
+  struct profile *profile = excerpt ? profile_decode_bytes(excerpt, "", today->names, NULL) : NULL;
+  if (!profile)
+    return NULL;
+  profile->probe_based |= facts.has_checksums;
+  if (facts.has_inlinees && profile->layout == LAYOUT_FLAT)
+    profile->layout = LAYOUT_NESTED;
+  profile->has_vote = facts.has_vote;
+  profile->voted_order = facts.voted_order;
+  *summary = facts.summary;
   return profile;
+}
+
+static bool extract_loaded(const char *path, const struct profile *today,
+                           struct profile_extract *extract, GError **error) {
+  g_autoptr(GBytes) bytes = file_load(path, error);
+  if (!bytes)
+    return false;
+  struct summary summary;
+  struct profile *profile = decode_excerpt(bytes, today, &summary);
+  if (!profile) {
+    if (!(profile = profile_decode_bytes(bytes, path, today->names, error)))
+      return false;
+    summary = profile_summary(profile);
+  }
+  *extract = (struct profile_extract){.profile = profile,
+                                      .summary = summary,
+                                      .file_hash = profile_hash_bytes(bytes),
+                                      .all_units = label_units(profile)};
+  return true;
 }
 
 static bool extract_part(const char *path, const struct profile *today,
@@ -69,7 +102,7 @@ static bool extract_part(const char *path, const struct profile *today,
   const int descriptor =
       g_file_test(path, G_FILE_TEST_IS_REGULAR) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
   if (descriptor < 0)
-    return extract_whole(path, today->names, extract, error);
+    return extract_loaded(path, today, extract, error);
   char magic[NATIVE_MAGIC_SIZE];
   struct stat status;
   const bool has_index = read(descriptor, magic, sizeof magic) == sizeof magic &&
@@ -77,7 +110,7 @@ static bool extract_part(const char *path, const struct profile *today,
   const bool is_read =
       has_index ? native_extract((struct native_source){path, NULL, descriptor, status.st_size},
                                  today, extract, error)
-                : extract_whole(path, today->names, extract, error);
+                : extract_loaded(path, today, extract, error);
   close(descriptor);
   return is_read;
 }

@@ -41,7 +41,9 @@ void profile_extract_clear(struct profile_extract *extract);
      at most to define one of its unshared functions, with all their functions;
    - the functions that have the name or the version-free name of one of its own, though of static
      ones in other units only eight a name.
-   Each function comes with all its contexts.  One whose parent is left out merges into the root. */
+   A crowd of units with its base name, or with a `main`, is left out if its symbols find it.
+   Each function comes with all its contexts.  One whose parent is left out merges into the root.
+   llvm_excerpt.h says what is read of LLVM's formats. */
 bool profile_read_for_unit(const char *path, const struct profile *today,
                            struct profile_extract *extract, GError **error);
 

@@ -30,19 +30,6 @@ static gboolean equal_labels(const void *a, const void *b) {
   return x->length == y->length && memcmp(x->text, y->text, x->length) == 0;
 }
 
-static unsigned hash_place(const void *data) {
-  const struct context *context = data;
-  const uint64_t key[] = {(uintptr_t)context->parent, (uintptr_t)context->function,
-                          context->callsite.offset, context->callsite.discriminator};
-  return (unsigned)XXH3_64bits(key, sizeof key);
-}
-
-static gboolean equal_places(const void *a, const void *b) {
-  const struct context *x = a, *y = b;
-  return x->parent == y->parent && x->function == y->function &&
-         location_compare(x->callsite, y->callsite) == 0;
-}
-
 static void free_label(void *data) {
   struct label *label = data;
   shape_free(label->stand_in.shape);
@@ -56,7 +43,7 @@ struct builder builder_new(GStringChunk *names) {
                           .labels =
                               g_hash_table_new_full(hash_label, equal_labels, free_label, NULL),
                           .checksums = g_array_new(false, false, sizeof(struct record_checksum)),
-                          .crowded = g_hash_table_new(hash_place, equal_places)};
+                          .crowded = context_set_by_place()};
 }
 
 void builder_clear(struct builder *builder) {
@@ -80,8 +67,7 @@ struct label *builder_label(struct builder *builder, const void *text, size_t le
 
 static bool check_location(struct cursor *in, const struct context *context,
                            struct location location) {
-  const struct shape *shape = context->function->shape;
-  if (shape && (location.discriminator || location.offset > shape_probe_count(shape)))
+  if (!shape_has_location(context->function->shape, location))
     return cursor_fail(in, "the function's shape has no such probe");
   return cursor_ok(in);
 }

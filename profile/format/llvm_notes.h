@@ -47,6 +47,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(notes_reader_t, notes_reader_clear)
    Problems go to LINE. */
 void notes_read(struct notes_reader *reader, struct cursor *line, struct context *record);
 
+/* The name that comes next in a note, interned in PROFILE's pool; empty after a failure. */
+const char *notes_read_name(const struct profile *profile, struct cursor *in);
+
 /* To be called before the first record. */
 void notes_end_description(struct notes_reader *reader, struct cursor *line);
 

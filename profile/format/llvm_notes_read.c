@@ -50,9 +50,7 @@ static uint64_t read_number(struct cursor *in, uint64_t limit) {
   return scan_number(in, limit, "expected a number");
 }
 
-/* Interned, and empty after a failure. */
-static const char *read_name(const struct notes_reader *reader, struct cursor *in) {
-  const struct profile *profile = reader->builder->profile;
+const char *notes_read_name(const struct profile *profile, struct cursor *in) {
   if (accept(in, "\"\""))
     return profile_intern(profile, "");
   const uint8_t *end = in->at;
@@ -65,6 +63,10 @@ static const char *read_name(const struct notes_reader *reader, struct cursor *i
   else
     cursor_fail(in, "expected a name");
   return profile_intern(profile, name ? name : "");
+}
+
+static const char *read_name(const struct notes_reader *reader, struct cursor *in) {
+  return notes_read_name(reader->builder->profile, in);
 }
 
 static const char *read_optional_name(const struct notes_reader *reader, struct cursor *in) {

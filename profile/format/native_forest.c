@@ -1,16 +1,20 @@
 #include "profile/format/native_forest.h"
 
+#include "profile/model/gather.h"
+
 static bool is_orphan(const struct forest_node *node) {
   return node->parent_entry == NO_INDEX && node->context != node->function->root;
 }
 
-static bool attach_to_parents(GArray *nodes, const struct loaded_function *loaded) {
+static const char *attach_to_parents(GArray *nodes, const struct loaded_function *loaded) {
   FOR_EACH_ELEMENT (const struct forest_node, node, nodes) {
     if (node->parent_entry == NO_INDEX)
       continue;
     const struct loaded_function *caller = &loaded[node->parent_entry];
     if (node->parent_ordinal >= caller->node_count)
-      return false;
+      return "a context's parent does not exist";
+    if (!shape_has_location(caller->function->shape, node->context->callsite))
+      return "a context is called from a probe that its parent does not have";
     struct forest_node *parent =
         &g_array_index(nodes, struct forest_node, caller->first_node + node->parent_ordinal);
     if (!parent->context)
@@ -18,7 +22,7 @@ static bool attach_to_parents(GArray *nodes, const struct loaded_function *loade
     node->context->parent = parent->context;
     g_ptr_array_add(parent->context->children, node->context);
   }
-  return true;
+  return NULL;
 }
 
 /* Counts down UNREACHED. */
@@ -51,15 +55,17 @@ static const char *settle_all(GArray *nodes) {
 }
 
 const char *forest_link(GArray *nodes, const struct loaded_function *loaded) {
-  const char *problem =
-      attach_to_parents(nodes, loaded) ? settle_all(nodes) : "a context's parent does not exist";
+  const char *problem = attach_to_parents(nodes, loaded);
+  problem = problem ? problem : settle_all(nodes);
   if (problem) {
     forest_discard(nodes);
     return problem;
   }
+  struct gatherer gatherer = {0};
   FOR_EACH_ELEMENT (const struct forest_node, node, nodes)
     if (node->context && is_orphan(node))
-      context_absorb(function_root(node->function), node->context);
+      gather_tree(&gatherer, function_root(node->function), node->context);
+  gather_finish(&gatherer);
   return NULL;
 }
 

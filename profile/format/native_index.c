@@ -2,6 +2,7 @@
 
 #include "profile/model/demangle.h"
 #include "profile/model/guid.h"
+#include "profile/model/units.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -15,6 +16,8 @@ enum {
   MAX_STATIC_NAMESAKES = 8,
   /* A name that more entries have says nothing about which unit is today's. */
   MAX_TELLING_NAMESAKES = 2,
+  /* More units of one base name, or with a `main`, are a crowd. */
+  MAX_LIKELY_UNITS = 16,
 };
 
 struct key {
@@ -29,6 +32,7 @@ enum reach { REACH_FUNCTION, REACH_UNIT_IF_TELLING, REACH_UNIT };
 struct query {
   uint64_t hash;
   enum reach reach;
+  bool may_find_crowd;
 };
 
 static uint64_t hash_of(const char *name) {
@@ -99,22 +103,26 @@ static void drop_common_statics(GArray *keys) {
   g_array_set_size(keys, kept);
 }
 
-void index_finish(struct index_builder *index, GString *out) {
+void index_finish(struct index_builder *index) {
+  g_array_sort(index->keys, compare_keys);
+  drop_common_statics(index->keys);
+  FOR_EACH_ELEMENT (struct key, key, index->keys)
+    key->hash = shorten(key->hash, index->keys->len);
+}
+
+void index_write(struct index_builder *index, GString *out) {
   g_autoptr(GArray) keys = g_steal_pointer(&index->keys);
-  g_array_sort(keys, compare_keys);
-  drop_common_statics(keys);
   buffer_uleb(out, keys->len);
   uint64_t previous = 0;
   FOR_EACH_ELEMENT (const struct key, key, keys) {
-    const uint64_t hash = shorten(key->hash, keys->len);
-    buffer_uleb(out, hash - previous);
+    buffer_uleb(out, key->hash - previous);
     buffer_uleb(out, key->entry);
-    previous = hash;
+    previous = key->hash;
   }
 }
 
 static void add_query(GArray *queries, uint64_t hash, enum reach reach) {
-  g_array_append_vals(queries, &(struct query){hash, reach}, 1);
+  g_array_append_vals(queries, &(struct query){hash, reach, hash == hash_of("main")}, 1);
 }
 
 /* LLVM may have replaced the name by its MD5, in decimal. */
@@ -130,7 +138,7 @@ static GArray *queries_for(const struct profile *today, bool has_foreign_names) 
   for (g_hash_table_iter_init(&members, today->units);
        g_hash_table_iter_next(&members, &member, NULL);) {
     const struct unit *unit = member;
-    add_query(queries, hash_of(unit->name), REACH_UNIT);
+    g_array_append_vals(queries, &(struct query){hash_of(unit->name), REACH_UNIT, true}, 1);
     FOR_EACH_POINTER (const char, symbol, unit->symbols)
       add_query(queries, hash_of(symbol), REACH_UNIT);
   }
@@ -152,40 +160,104 @@ static int compare_queries(const void *a, const void *b) {
   return x->hash != y->hash ? COMPARE(x->hash, y->hash) : COMPARE(y->reach, x->reach);
 }
 
-static void select_hits(const GArray *hits, enum reach reach, const struct native_head *head,
-                        uint8_t *selected) {
-  const bool is_telling =
-      reach == REACH_UNIT || (reach == REACH_UNIT_IF_TELLING && hits->len <= MAX_TELLING_NAMESAKES);
-  FOR_EACH_ELEMENT (const uint32_t, entry, hits) {
-    selected[*entry] = MAX(selected[*entry], SELECT_ENTRY);
-    const uint32_t unit = native_unit_of(head, *entry);
-    if (unit != NO_INDEX) {
-      uint8_t *of_unit = &selected[native_unit_entry(head, unit)];
-      *of_unit = MAX(*of_unit, is_telling ? SELECT_WITH_FUNCTIONS : SELECT_ENTRY);
-    }
+/* One query for each key, in their order. */
+static GArray *sorted_queries(const struct index_search *search, uint32_t key_count) {
+  GArray *queries = queries_for(search->today, search->has_foreign_names);
+  FOR_EACH_ELEMENT (struct query, query, queries)
+    query->hash = shorten(query->hash, key_count);
+  g_array_sort(queries, compare_queries);
+  uint32_t kept = 0;
+  FOR_EACH_ELEMENT (const struct query, query, queries) {
+    struct query *last = kept ? &g_array_index(queries, struct query, kept - 1) : NULL;
+    if (last && last->hash == query->hash)
+      last->may_find_crowd &= query->may_find_crowd;
+    else
+      g_array_index(queries, struct query, kept++) = *query;
+  }
+  return g_array_set_size(queries, kept);
+}
+
+/* Add to HITS what QUERY selects, having found COUNT KEYS. */
+static void add_hits(struct index_search *search, const struct query *query, const struct key *keys,
+                     uint32_t count, GArray *hits) {
+  if (query->may_find_crowd && count > MAX_LIKELY_UNITS && !search->takes_crowds) {
+    search->has_passed_a_crowd = true;
+    return;
+  }
+  const bool is_telling = query->reach == REACH_UNIT ||
+                          (query->reach == REACH_UNIT_IF_TELLING && count <= MAX_TELLING_NAMESAKES);
+  for (uint32_t i = 0; i < count; i++) {
+    g_array_append_vals(hits, &(struct index_hit){keys[i].entry, SELECT_ENTRY}, 1);
+    const uint32_t unit = native_unit_of(search->head, keys[i].entry);
+    if (unit == NO_INDEX)
+      continue;
+    const struct index_hit of_unit = {native_unit_entry(search->head, unit),
+                                      is_telling ? SELECT_WITH_FUNCTIONS : SELECT_ENTRY};
+    g_array_append_val(hits, of_unit);
   }
 }
 
-void index_select(struct cursor *index, const struct native_head *head, const struct profile *today,
-                  bool has_foreign_names, uint8_t *selected) {
+GArray *index_search_bytes(struct index_search *search, struct cursor *index) {
   uint32_t remaining = cursor_count(index, 2);
-  g_autoptr(GArray) queries = queries_for(today, has_foreign_names);
-  FOR_EACH_ELEMENT (struct query, query, queries)
-    query->hash = shorten(query->hash, remaining);
-  g_array_sort(queries, compare_queries);
-
-  g_autoptr(GArray) hits = g_array_new(false, false, sizeof(uint32_t));
+  g_autoptr(GArray) queries = sorted_queries(search, remaining);
+  g_autoptr(GArray) found = g_array_new(false, false, sizeof(struct key));
+  GArray *hits = g_array_new(false, false, sizeof(struct index_hit));
   uint64_t hash = remaining ? cursor_uleb(index) : 0;
   FOR_EACH_ELEMENT (const struct query, query, queries) {
-    g_array_set_size(hits, 0);
+    g_array_set_size(found, 0);
     while (remaining && hash <= query->hash) {
       const uint64_t entry = cursor_uleb(index);
-      if (entry >= head->entry_count)
+      if (entry >= search->head->entry_count)
         cursor_fail(index, "an entry is out of range");
       else if (hash == query->hash)
-        g_array_append_vals(hits, &(uint32_t){entry}, 1);
+        g_array_append_vals(found, &(struct key){.entry = entry}, 1);
       hash += --remaining ? cursor_uleb(index) : 0;
     }
-    select_hits(hits, query->reach, head, selected);
+    add_hits(search, query, (const void *)found->data, found->len, hits);
   }
+  return hits;
+}
+
+static uint32_t keys_below(const GArray *keys, uint64_t hash) {
+  uint32_t low = 0;
+  for (uint32_t high = keys->len; low < high;) {
+    const uint32_t middle = low + (high - low) / 2;
+    if (g_array_index(keys, struct key, middle).hash < hash)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low;
+}
+
+GArray *index_search_keys(struct index_search *search, const struct index_builder *index) {
+  g_autoptr(GArray) queries = sorted_queries(search, index->keys->len);
+  GArray *hits = g_array_new(false, false, sizeof(struct index_hit));
+  FOR_EACH_ELEMENT (const struct query, query, queries) {
+    const uint32_t first = keys_below(index->keys, query->hash);
+    const uint32_t count = keys_below(index->keys, query->hash + 1) - first;
+    if (count)
+      add_hits(search, query, &g_array_index(index->keys, struct key, first), count, hits);
+  }
+  return hits;
+}
+
+/* Whether symbols alone find TODAY's earlier version among UNITS, with its `main` if it has one. */
+static bool is_among(const struct unit *today, const GPtrArray *units) {
+  FOR_EACH_POINTER (const struct unit, old, units)
+    if (units_common_symbols(old, today) && symbols_vouch_for(old, today) &&
+        (unit_defines_main(old) || !unit_defines_main(today)))
+      return true;
+  return false;
+}
+
+bool index_search_widen(struct index_search *search, const struct profile *found) {
+  if (!search->has_passed_a_crowd || search->takes_crowds)
+    return false;
+  g_autoptr(GPtrArray) old_units = sorted_units(found->units);
+  g_autoptr(GPtrArray) units = sorted_units(search->today->units);
+  search->takes_crowds = !units->len;
+  FOR_EACH_POINTER (const struct unit, unit, units)
+    search->takes_crowds |= !is_among(unit, old_units);
+  return search->takes_crowds;
 }

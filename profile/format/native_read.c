@@ -5,6 +5,7 @@
 #include "profile/format/native_index.h"
 #include "profile/format/native_record.h"
 #include "profile/format/shape_codec.h"
+#include "profile/model/gather.h"
 
 #include <string.h>
 
@@ -21,6 +22,7 @@ struct reader {
   struct unit **units;
   GArray *memberships, *nodes;
   struct context *scratch;
+  struct gatherer orphans;
   uint32_t contexts_left;
 };
 
@@ -133,7 +135,7 @@ static void keep_context(struct reader *reader, struct column_reader *in, struct
   }
   record_get(in, function->shape, node.context ? node.context : reader->scratch);
   if (!node.context && reader->scratch->has_record && !column_failure(in))
-    context_add_record(function_root(function), reader->scratch, 1);
+    gather_record(&reader->orphans, function_root(function), reader->scratch);
   g_array_append_val(reader->nodes, node);
 }
 
@@ -266,9 +268,9 @@ static bool get_symbol_list(struct reader *reader, const struct profile *today, 
   return is_read;
 }
 
-static bool select_entries(struct reader *reader, const struct profile *today, GError **error) {
+static bool select_entries(struct reader *reader, struct index_search *search, GError **error) {
   const struct native_head *head = &reader->file.head;
-  if (!today || !head->index_size) {
+  if (!search->today || !head->index_size) {
     memset(reader->selected, SELECT_ENTRY, head->entry_count);
     return true;
   }
@@ -276,13 +278,19 @@ static bool select_entries(struct reader *reader, const struct profile *today, G
   if (!bytes)
     return false;
   struct cursor index = cursor_over_bytes(bytes);
-  index_select(&index, head, today, reader->profile->source == SOURCE_FOREIGN, reader->selected);
+  search->head = head;
+  search->has_foreign_names = reader->profile->source == SOURCE_FOREIGN;
+  g_autoptr(GArray) hits = index_search_bytes(search, &index);
+  FOR_EACH_ELEMENT (const struct index_hit, hit, hits)
+    reader->selected[hit->entry] = MAX(reader->selected[hit->entry], hit->selection);
   return cursor_check(&index, reader->file.source.origin, "the index", error);
 }
 
-static bool get_profile(struct reader *reader, const struct profile *today, GError **error) {
-  if (!select_entries(reader, today, error) || !get_entries(reader, error) ||
-      !get_symbol_list(reader, today, error)) {
+static bool get_profile(struct reader *reader, struct index_search *search, GError **error) {
+  const bool is_read = select_entries(reader, search, error) && get_entries(reader, error) &&
+                       get_symbol_list(reader, search->today, error);
+  gather_finish(&reader->orphans);
+  if (!is_read) {
     forest_discard(reader->nodes);
     return false;
   }
@@ -313,15 +321,15 @@ static void release(struct reader *reader) {
   context_free(reader->scratch);
 }
 
-/* All of SOURCE if TODAY is NULL. */
-static bool read_file(struct native_source source, GStringChunk *names, const struct profile *today,
+/* All of SOURCE if SEARCH is for no unit. */
+static bool read_file(struct native_source source, GStringChunk *names, struct index_search *search,
                       struct profile_extract *extract, GError **error) {
   g_autoptr(profile_t) profile = profile_new(names);
   struct reader reader = {.file.source = source, .profile = profile};
   bool is_read = native_input_open(&reader.file, profile, error);
   if (is_read) {
     prepare(&reader);
-    is_read = get_profile(&reader, today, error);
+    is_read = get_profile(&reader, search, error);
     release(&reader);
   }
   if (is_read)
@@ -336,8 +344,8 @@ static bool read_file(struct native_source source, GStringChunk *names, const st
 struct profile *native_decode(const void *data, size_t size, const char *origin,
                               GStringChunk *names, GError **error) {
   struct profile_extract whole = {0};
-  read_file((struct native_source){.origin = origin, .data = data, .size = size}, names, NULL,
-            &whole, error);
+  read_file((struct native_source){.origin = origin, .data = data, .size = size}, names,
+            &(struct index_search){0}, &whole, error);
   struct profile *profile = g_steal_pointer(&whole.profile);
   profile_extract_clear(&whole);
   return profile;
@@ -356,5 +364,11 @@ GBytes *native_attachment(const void *data, size_t size, const char *origin, GSt
 
 bool native_extract(struct native_source source, const struct profile *today,
                     struct profile_extract *extract, GError **error) {
-  return read_file(source, today->names, today, extract, error);
+  struct index_search search = {.today = today};
+  if (!read_file(source, today->names, &search, extract, error))
+    return false;
+  if (!index_search_widen(&search, extract->profile))
+    return true;
+  profile_extract_clear(extract);
+  return read_file(source, today->names, &search, extract, error);
 }

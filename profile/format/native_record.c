@@ -122,6 +122,8 @@ static void get_lines(struct column_reader *in, struct recent *recent, const str
       cursor_fail(lines, "lines are out of order");
       return;
     }
+    if (!shape_has_location(shape, line->location))
+      cursor_fail(lines, "a count is for a probe that its function does not have");
     const char *callee = implied_callee(shape, &block, line);
     if (token & HAS_TARGETS)
       get_targets(in, recent, line->location, context->targets);

@@ -1,7 +1,7 @@
 #include "profile/format/text.h"
 
-#include "profile/format/lines.h"
 #include "profile/format/llvm_notes.h"
+#include "profile/format/text_syntax.h"
 
 struct reader {
   struct builder *builder;
@@ -35,48 +35,6 @@ static struct label *read_label(const struct reader *reader, struct cursor *in,
   return builder_label(reader->builder, name, end - name);
 }
 
-static const uint8_t *last_colon(const struct cursor *in, const uint8_t *end) {
-  return end && end > in->at ? memrchr(in->at, ':', end - in->at) : NULL;
-}
-
-static uint32_t read_discriminator(struct cursor *in) {
-  return scan_literal(in, ".") ? scan_number(in, UINT32_MAX, "expected a discriminator after \".\"")
-                               : 0;
-}
-
-static struct location read_location(struct cursor *in) {
-  const struct cursor start = *in;
-  struct location location = {
-      .offset = scan_number(in, UINT32_MAX, "expected a line offset or probe id, or \"!\"")};
-  if (location.offset > TEXT_MAX_OFFSET && cursor_remaining(in) && *in->at != '.') {
-    *in = start;
-    cursor_fail(in, "an offset is at most 65535");
-  }
-  location.discriminator = read_discriminator(in);
-  if (!scan_literal(in, ":"))
-    cursor_fail(in, "expected \":\" after the offset");
-  scan_spaces(in);
-  return location;
-}
-
-/* "NAME:OFFSET" or a bare name, which itself may hold colons. */
-static struct label *read_frame(const struct reader *reader, struct cursor *frame,
-                                struct location *callsite) {
-  const uint8_t *name_end = frame->end, *colon = last_colon(frame, frame->end);
-  *callsite = (struct location){0, 0};
-  if (colon) {
-    struct cursor place = cursor_over(colon + 1, frame->end - colon - 1);
-    const bool is_negative = scan_literal(&place, "-");
-    const uint32_t offset = scan_number(&place, UINT32_MAX, "");
-    const struct location location = {is_negative ? -offset : offset, read_discriminator(&place)};
-    if (scan_end(&place, "")) {
-      *callsite = location;
-      name_end = colon;
-    }
-  }
-  return read_label(reader, frame, name_end);
-}
-
 /* "[main:3 @ foo]", which ends at END. */
 static struct context *read_frames(const struct reader *reader, const uint8_t *end) {
   struct cursor *in = reader->line;
@@ -90,14 +48,14 @@ static struct context *read_frames(const struct reader *reader, const uint8_t *e
   uint32_t depth = 0;
   in->at++;
   do {
-    separator = memmem(in->at, end - 1 - in->at, " @ ", 3);
+    separator = text_find_separator(in->at, end - 1);
     struct cursor frame = cursor_take(in, (separator ? separator : end - 1) - in->at);
-    struct label *label = read_frame(reader, &frame, &next_callsite);
+    struct label *label = read_label(reader, &frame, text_split_frame(&frame, &next_callsite));
     context = builder_context(reader->builder, &frame, context, callsite, label, depth++);
     callsite = next_callsite;
     if (!cursor_join(in, &frame))
       return NULL;
-    in->at = separator ? separator + 3 : end;
+    in->at = separator ? separator + strlen(FRAME_SEPARATOR) : end;
   } while (separator);
   return context;
 }
@@ -120,7 +78,7 @@ static void open_record(struct reader *reader, struct context *context, uint64_t
 static void read_header(struct reader *reader) {
   struct cursor *in = reader->line;
   notes_end_description(reader->notes, in);
-  const uint8_t *name_end = last_colon(in, last_colon(in, in->end));
+  const uint8_t *name_end = text_last_colon(in, text_last_colon(in, in->end));
   if (!name_end) {
     cursor_fail(in, expected_header);
     return;
@@ -170,7 +128,7 @@ static void read_count(const struct reader *reader, struct context *record,
 static void read_inlinee(struct reader *reader, struct context *parent, struct location callsite) {
   struct cursor *in = reader->line;
   struct profile *profile = reader->builder->profile;
-  const uint8_t *colon = last_colon(in, in->end);
+  const uint8_t *colon = text_last_colon(in, in->end);
   if (!colon || profile->layout == LAYOUT_CS) {
     cursor_fail(in, colon ? "a [context] cannot have inlinees"
                           : "expected a sample count, or an inlinee's NAME:TOTAL");
@@ -200,14 +158,6 @@ static void read_metadata(const struct reader *reader, struct context *record) {
   scan_end(in, "unexpected text at the end of the line");
 }
 
-/* An inlinee whose name is a GUID starts with digits too, but a colon follows them. */
-static bool sees_count(struct cursor in) {
-  const bool has_digit = scan_sees_digit(&in);
-  while (scan_sees_digit(&in))
-    in.at++;
-  return has_digit && !scan_literal(&in, ":");
-}
-
 static void read_body_line(struct reader *reader, size_t depth) {
   struct cursor *in = reader->line;
   if (!reader->open->len) {
@@ -221,8 +171,8 @@ static void read_body_line(struct reader *reader, size_t depth) {
     read_metadata(reader, record);
     return;
   }
-  const struct location location = read_location(in);
-  if (sees_count(*in))
+  const struct location location = text_read_location(in);
+  if (text_sees_count(*in))
     read_count(reader, record, location);
   else if (!scan_literal(in, "vtables "))
     read_inlinee(reader, record, location);

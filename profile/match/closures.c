@@ -116,8 +116,69 @@ static void pair_closures(const struct scope *scope) {
     }
 }
 
+/* Closures that can be found by the names that mention them, however many there are. */
+struct shifts {
+  GPtrArray *closures;
+  GHashTable *by_hash; /* From the hash_backwards of a name to the numbers of its closures. */
+};
+
+static uint64_t hash_backwards(uint64_t hash, char earlier) {
+  return hash * 1000003 + (unsigned char)earlier;
+}
+
+static struct shifts shifts_new(void) {
+  return (struct shifts){g_ptr_array_new(),
+                         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref)};
+}
+
+static void shifts_clear(struct shifts *shifts) {
+  g_ptr_array_unref(shifts->closures);
+  g_hash_table_unref(shifts->by_hash);
+}
+
+static void shifts_add(struct shifts *shifts, struct closure *closure) {
+  uint64_t hash = 0;
+  for (size_t i = strlen(closure->name); i-- > 0;)
+    hash = hash_backwards(hash, closure->name[i]);
+  GArray *numbers = g_hash_table_lookup(shifts->by_hash, GSIZE_TO_POINTER(hash));
+  if (!numbers) {
+    numbers = g_array_new(false, false, sizeof(uint32_t));
+    g_hash_table_insert(shifts->by_hash, GSIZE_TO_POINTER(hash), numbers);
+  }
+  g_array_append_val(numbers, shifts->closures->len);
+  g_ptr_array_add(shifts->closures, closure);
+}
+
+/* The closures of SHIFTS that FUNCTION's name mentions, in their order. */
+static GPtrArray *mentioned(GHashTable *names, const struct function *function,
+                            const struct shifts *shifts) {
+  GPtrArray *closures = g_ptr_array_new();
+  if (!may_mention_closure(function->name))
+    return closures;
+  const char *text = name_parts(names, function->name)->version_free;
+  g_autoptr(GArray) found = g_array_new(false, false, sizeof(uint32_t));
+  for (const char *close = text; (close = strchr(close, '}')); close++) {
+    uint64_t hash = 0;
+    for (const char *start = close + 1; start > text;) {
+      hash = hash_backwards(hash, *--start);
+      const GArray *numbers = g_hash_table_lookup(shifts->by_hash, GSIZE_TO_POINTER(hash));
+      if (numbers)
+        g_array_append_vals(found, numbers->data, numbers->len);
+    }
+  }
+  g_array_sort(found, uint32_compare);
+  uint32_t previous = NO_INDEX;
+  FOR_EACH_ELEMENT (const uint32_t, number, found) {
+    struct closure *closure = shifts->closures->pdata[*number];
+    if (*number != previous && find_mention(text, 0, closure->name))
+      g_ptr_array_add(closures, closure);
+    previous = *number;
+  }
+  return closures;
+}
+
 /* The old closures that lost their number, and today's that are not their namesakes' heirs. */
-static void find_shifts(GHashTable *scopes, GPtrArray *old, GPtrArray *today) {
+static void find_shifts(GHashTable *scopes, struct shifts *old, struct shifts *today) {
   g_autoptr(GList) keys = g_list_sort(g_hash_table_get_keys(scopes), (GCompareFunc)strcmp);
   for (const GList *key = keys; key; key = key->next) {
     const struct scope *scope = g_hash_table_lookup(scopes, key->data);
@@ -128,7 +189,7 @@ static void find_shifts(GHashTable *scopes, GPtrArray *old, GPtrArray *today) {
     for (int side = 0; side < 2; side++)
       FOR_EACH_ELEMENT (struct closure, closure, side ? scope->today : scope->old)
         if (!closure->partner || strcmp(closure->name, closure->partner->name) != 0)
-          g_ptr_array_add(side ? today : old, closure);
+          shifts_add(side ? today : old, closure);
   }
 }
 
@@ -154,30 +215,23 @@ static char *substitute(const char *text, const GPtrArray *shifted) {
   return g_strdelimit(g_strdup(result->str), (char[]){settled, '\0'}, '#');
 }
 
-static const struct closure *first_mentioned(GHashTable *names, const struct function *function,
-                                             const GPtrArray *closures) {
-  if (may_mention_closure(function->name))
-    FOR_EACH_POINTER (const struct closure, closure, closures)
-      if (find_mention(name_parts(names, function->name)->version_free, 0, closure->name))
-        return closure;
-  return NULL;
-}
-
-static void deal_anew(struct lineage *lineage, GHashTable *names, const GPtrArray *old,
-                      const GPtrArray *today) {
+static void deal_anew(struct lineage *lineage, GHashTable *names, const struct shifts *old,
+                      const struct shifts *today) {
   g_autoptr(GHashTable) freed = g_hash_table_new(g_str_hash, g_str_equal);
-  FOR_EACH_POINTER (struct heir, heir, lineage->heirs)
-    if (first_mentioned(names, heir->function, today)) {
+  FOR_EACH_POINTER (struct heir, heir, lineage->heirs) {
+    g_autoptr(GPtrArray) closures = mentioned(names, heir->function, today);
+    if (closures->len) {
       lineage_release(lineage, heir);
       g_hash_table_insert(freed, name_parts(names, heir->function->name)->version_free, heir);
     }
+  }
   FOR_EACH_POINTER (struct record, record, lineage->records) {
-    const struct closure *closure = first_mentioned(names, record->function, old);
-    if (!closure)
+    g_autoptr(GPtrArray) closures = mentioned(names, record->function, old);
+    if (!closures->len)
       continue;
-    record->closure = profile_intern(lineage->profile, new_name(closure));
+    record->closure = profile_intern(lineage->profile, new_name(closures->pdata[0]));
     g_autofree char *name =
-        substitute(name_parts(names, record->function->name)->version_free, old);
+        substitute(name_parts(names, record->function->name)->version_free, closures);
     struct heir *heir = g_hash_table_lookup(freed, name);
     if (heir && !heir_record(heir) && record->once_defined && record_is_free(record))
       lineage_claim(lineage, heir, record);
@@ -191,9 +245,10 @@ void renumber_closures(struct lineage *lineage, GHashTable *names) {
       note_body(scopes, names, record->function, true);
   FOR_EACH_POINTER (const struct heir, heir, lineage->heirs)
     note_body(scopes, names, heir->function, false);
-  g_autoptr(GPtrArray) old = g_ptr_array_new();
-  g_autoptr(GPtrArray) today = g_ptr_array_new();
-  find_shifts(scopes, old, today);
-  if (old->len || today->len)
-    deal_anew(lineage, names, old, today);
+  struct shifts old = shifts_new(), today = shifts_new();
+  find_shifts(scopes, &old, &today);
+  if (old.closures->len || today.closures->len)
+    deal_anew(lineage, names, &old, &today);
+  shifts_clear(&old);
+  shifts_clear(&today);
 }

@@ -23,6 +23,7 @@ struct feeder {
   const struct lineage *lineage;
   struct node *nodes;
   GHashTable *node_of; /* By heir. */
+  struct gatherer gatherer;
 };
 
 static struct node *node_named(const struct feeder *feeder, const char *name) {
@@ -149,10 +150,10 @@ static bool was_there_to_be_sampled(const struct feeder *feeder, const struct no
 }
 
 static void add_to_flat(struct context *context, void *data) {
-  const struct feeder *feeder = data;
+  struct feeder *feeder = data;
   struct node *node = node_named(feeder, context->function->name);
   node->heir->rebased = context->function; /* Another version may have brought it in. */
-  context_add_record(node->flat, context, 1);
+  gather_record(&feeder->gatherer, node->flat, context);
   node->has_contexts = true;
 }
 
@@ -160,13 +161,14 @@ void feed_callees(struct profile *rebased, const struct lineage *lineage, GHashT
   const uint32_t count = lineage->heirs->len;
   g_autofree struct node *nodes = g_new0(struct node, count);
   g_autoptr(GHashTable) node_of = g_hash_table_new(NULL, NULL);
-  struct feeder feeder = {rebased, lineage, nodes, node_of};
+  struct feeder feeder = {rebased, lineage, nodes, node_of, {0}};
   for (uint32_t i = 0; i < count; i++) {
     struct heir *heir = nodes[i].heir = lineage->heirs->pdata[i];
     nodes[i].flat = context_new((struct function *)heir->function);
     g_hash_table_insert(node_of, heir, &nodes[i]);
   }
   profile_walk(rebased, add_to_flat, &feeder);
+  gather_finish(&feeder.gatherer);
   for (uint32_t i = 0; i < count; i++)
     count_calls(&feeder, &nodes[i], nodes[i].flat, 0);
   g_autoptr(GPtrArray) order = order_nodes(&feeder);

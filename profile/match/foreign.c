@@ -1,6 +1,7 @@
 #include "profile/match/foreign.h"
 
 #include "profile/match/foreign_counts.h"
+#include "profile/model/guid.h"
 #include "profile/model/probe_order.h"
 
 struct match {
@@ -154,7 +155,7 @@ static struct match *new_match(const struct claim *claim, const struct placement
 
 struct match_result match_foreign(const struct profile *profile, const struct unit *unit,
                                   const struct match_options *options) {
-  struct foreign_names names = foreign_names_new(profile, unit);
+  struct foreign_names names = foreign_names_new(profile, unit, profile_has_guids(profile));
   g_autoptr(GPtrArray) claims = claim_foreign_records(&names, unit);
   struct placement_rules rules = {&names, find_numbering(profile, claims), options->probe_order,
                                   options->matcher};

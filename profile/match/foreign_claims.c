@@ -1,5 +1,6 @@
 #include "profile/match/foreign_claims.h"
 
+#include "profile/model/gather.h"
 #include "profile/model/layout.h"
 
 #include <string.h>
@@ -178,8 +179,8 @@ bool record_has_samples(const struct context *record) {
   return record->head > 0;
 }
 
-static void gather(const struct search *search, const struct context *source,
-                   struct context *caller) {
+static void gather(const struct search *search, struct gatherer *gatherer,
+                   const struct context *source, struct context *caller) {
   const struct foreign_names *names = search->names;
   if (inlinee_is_duplicate(names->profile, source))
     return;
@@ -190,14 +191,14 @@ static void gather(const struct search *search, const struct context *source,
     context = !caller ? claim->root
               : is_own_fragment(names, caller, source->function->name)
                   ? caller
-                  : context_child(caller, source->callsite, claim->root->function);
+                  : gather_child(gatherer, caller, source->callsite, claim->root->function);
     struct context *record = own_record(names, claim, source);
-    context_add_record(context, record, 1);
-    context_add_record(claim->flat, record, 1);
+    gather_record(gatherer, context, record);
+    gather_record(gatherer, claim->flat, record);
     context_free(record);
   }
   FOR_EACH_POINTER (const struct context, child, source->children)
-    gather(search, child, context);
+    gather(search, gatherer, child, context);
 }
 
 GPtrArray *claim_foreign_records(const struct foreign_names *names, const struct unit *unit) {
@@ -208,8 +209,10 @@ GPtrArray *claim_foreign_records(const struct foreign_names *names, const struct
   profile_walk(names->profile, survey, &search);
   GPtrArray *claims = choose(&search, unit);
   g_autoptr(GPtrArray) sources = sorted_functions(names->profile->functions);
+  struct gatherer gatherer = {0};
   FOR_EACH_POINTER (const struct function, source, sources)
     if (source->root)
-      gather(&search, source->root, NULL);
+      gather(&search, &gatherer, source->root, NULL);
+  gather_finish(&gatherer);
   return claims;
 }

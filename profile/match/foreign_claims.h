@@ -3,7 +3,7 @@
 #ifndef CSSPGO_MATCH_FOREIGN_CLAIMS_H
 #define CSSPGO_MATCH_FOREIGN_CLAIMS_H
 
-#include "profile/match/foreign_names.h"
+#include "profile/model/foreign_names.h"
 
 /* In these contexts the function is today's.  Each has a head, its own total, and a count and a
    target for every call, inlined or not. */

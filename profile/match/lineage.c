@@ -5,14 +5,18 @@
 #include "profile/match/mapping.h"
 #include "profile/match/units.h"
 #include "profile/model/demangle.h"
+#include "profile/model/units.h"
 
 #include <string.h>
 
 static const double LIKENESS_OF_COPY = 0.8, MAX_NEARNESS = 2;
 
-void context_add_own(struct context *into, const struct context *from) {
+void context_add_own(struct gatherer *gatherer, struct context *into, const struct context *from) {
   const uint64_t head = count_add(into->head, context_entries(from));
-  context_add_record(into, from, 1);
+  if (gatherer)
+    gather_record(gatherer, into, from);
+  else
+    context_add_record(into, from, 1);
   into->head = head;
   into->attributes &= ~CONTEXT_DUPLICATED_INTO_BASE;
   FOR_EACH_POINTER (const struct context, child, from->children) {
@@ -25,14 +29,15 @@ void context_add_own(struct context *into, const struct context *from) {
   }
 }
 
-static void flatten_tree(const struct lineage *lineage, const struct context *context) {
+static void flatten_tree(const struct lineage *lineage, struct gatherer *gatherer,
+                         const struct context *context) {
   if (context_is_duplicate(context))
     return;
   struct record *record = lineage_record(lineage, context->function);
   record->has_contexts = true;
-  context_add_own(record->flat, context);
+  context_add_own(gatherer, record->flat, context);
   FOR_EACH_POINTER (const struct context, child, context->children)
-    flatten_tree(lineage, child);
+    flatten_tree(lineage, gatherer, child);
 }
 
 /* The name that code calls a constructor or destructor by; NULL for other functions. */
@@ -54,23 +59,46 @@ static void free_record(void *data) {
   g_free(record);
 }
 
+static GHashTable *functions_of(const GPtrArray *units) {
+  GHashTable *functions = g_hash_table_new(NULL, NULL);
+  FOR_EACH_POINTER (const struct unit, unit, units) {
+    GHashTableIter members;
+    g_hash_table_iter_init(&members, unit->functions);
+    for (void *function; g_hash_table_iter_next(&members, &function, NULL);)
+      g_hash_table_add(functions, function);
+  }
+  return functions;
+}
+
+static GHashTable *units_related_to(const struct profile *profile, const struct unit *today) {
+  GHashTable *related = g_hash_table_new(NULL, NULL);
+  GHashTableIter units;
+  g_hash_table_iter_init(&units, profile->units);
+  for (void *old; g_hash_table_iter_next(&units, &old, NULL);)
+    if (units_common_symbols(old, today))
+      g_hash_table_add(related, old);
+  return related;
+}
+
 static void gather_records(struct lineage *lineage) {
+  g_autoptr(GHashTable) once_defined = functions_of(lineage->old_units);
   g_autoptr(GPtrArray) functions = sorted_functions(lineage->profile->functions);
   FOR_EACH_POINTER (struct function, function, functions) {
     struct record *record = g_new0(struct record, 1);
     record->function = function;
     record->flat = context_new(function);
     record->index = lineage->records->len;
-    FOR_EACH_POINTER (const struct unit, unit, lineage->old_units)
-      record->once_defined |= function->shape && g_hash_table_contains(unit->functions, function);
+    record->once_defined = function->shape && g_hash_table_contains(once_defined, function);
     if (record->once_defined)
       add_named(lineage, lineage->record_named, function->name, record);
     g_ptr_array_add(lineage->records, record);
     g_hash_table_insert(lineage->record_of, function, record);
   }
+  struct gatherer gatherer = {0};
   FOR_EACH_POINTER (const struct function, function, functions)
     if (function->root)
-      flatten_tree(lineage, function->root);
+      flatten_tree(lineage, &gatherer, function->root);
+  gather_finish(&gatherer);
   FOR_EACH_POINTER (struct record, record, lineage->records)
     context_sum_total(record->flat);
 }
@@ -127,7 +155,7 @@ static enum kinship kinship(const struct lineage *lineage, const struct record *
   if (strcmp(old->name, "main") == 0)
     return KINSHIP_NONE;
   if ((!old->is_static && !today->is_static) ||
-      (old->unit && units_common_symbols(old->unit, lineage->unit)))
+      g_hash_table_contains(lineage->related_units, old->unit))
     return KINSHIP_MOVED;
   /* That a copy elsewhere never ran says nothing about this one. */
   const bool is_copy =
@@ -239,6 +267,7 @@ struct lineage *lineage_new(const struct profile *profile, const struct unit *un
       .profile = profile,
       .unit = unit,
       .old_units = recognise_units(profile, unit),
+      .related_units = units_related_to(profile, unit),
       .records = g_ptr_array_new_with_free_func(free_record),
       .heirs = g_ptr_array_new(),
       .claimants = g_ptr_array_new_with_free_func(free_heir),
@@ -265,6 +294,7 @@ struct lineage *lineage_new(const struct profile *profile, const struct unit *un
 
 void lineage_free(struct lineage *lineage) {
   g_ptr_array_unref(lineage->old_units);
+  g_hash_table_unref(lineage->related_units);
   g_ptr_array_unref(lineage->records);
   g_ptr_array_unref(lineage->heirs);
   g_ptr_array_unref(lineage->claimants);

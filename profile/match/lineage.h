@@ -3,6 +3,7 @@
 #define CSSPGO_MATCH_LINEAGE_H
 
 #include "profile/match/match.h"
+#include "profile/model/gather.h"
 
 struct heir;
 struct mapping;
@@ -35,6 +36,7 @@ struct lineage {
   const struct profile *profile;
   const struct unit *unit;
   GPtrArray *old_units;
+  GHashTable *related_units;  /* The set of those that have a symbol in common with UNIT. */
   GPtrArray *records, *heirs; /* In canonical order. */
   GPtrArray *claimants;       /* The heirs and then those of other versions.  Owns them all. */
   GHashTable *record_of;      /* By struct function. */
@@ -84,7 +86,8 @@ static inline uint64_t context_entries(const struct context *context) {
   return context->head ? context->head : context_count(context, probe_location(1));
 }
 
-/* Add FROM's own counts to INTO.  A call that only a child attests gets its count and target. */
-void context_add_own(struct context *into, const struct context *from);
+/* Add FROM's own counts to INTO.  A call that only a child attests gets its count and target.
+   GATHERER may be NULL. */
+void context_add_own(struct gatherer *gatherer, struct context *into, const struct context *from);
 
 #endif

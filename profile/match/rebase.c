@@ -2,6 +2,9 @@
 
 #include "profile/match/transfer.h"
 
+/* Spliced callees deepen a tree. */
+enum { SPLICING_MARGIN = 16 };
+
 struct rebasing {
   struct profile *rebased;
   const struct lineage *lineage;
@@ -17,16 +20,16 @@ struct function *rebased_function(struct profile *rebased, const struct lineage 
 }
 
 static void rebase_tree(const struct rebasing *rebasing, const struct context *old,
-                        struct context *parent, struct location site);
+                        struct context *parent, struct location site, uint32_t depth);
 
 static void rebase_orphan(const struct rebasing *rebasing, const struct context *old) {
-  rebase_tree(rebasing, old, NULL, (struct location){0});
+  rebase_tree(rebasing, old, NULL, (struct location){0}, 0);
 }
 
 /* OLD's own counts, with the calls that only its children attest. */
 static struct context *own_counts(const struct context *old) {
   struct context *own = context_new(old->function);
-  context_add_own(own, old);
+  context_add_own(NULL, own, old);
   return own;
 }
 
@@ -42,7 +45,7 @@ static bool calls_renamed_target(const struct context *old, GHashTable *renames)
 
 static void copy_counts(struct context *into, const struct context *old, GHashTable *renames) {
   if (!g_hash_table_size(renames) || !calls_renamed_target(old, renames)) {
-    context_add_own(into, old);
+    context_add_own(NULL, into, old);
     return;
   }
   struct context *own = own_counts(old);
@@ -54,12 +57,12 @@ static void copy_counts(struct context *into, const struct context *old, GHashTa
 }
 
 static void copy_tree(const struct rebasing *rebasing, const struct context *old,
-                      struct context *into) {
+                      struct context *into, uint32_t depth) {
   copy_counts(into, old, rebasing->lineage->renames);
   if (into->counts->len)
     context_sum_total(into);
   FOR_EACH_POINTER (const struct context, child, old->children)
-    rebase_tree(rebasing, child, into, child->callsite);
+    rebase_tree(rebasing, child, into, child->callsite, depth);
 }
 
 /* A spliced callee that has no context of its own here, as in a flat profile or in a recursion,
@@ -113,7 +116,15 @@ struct passage {
   const struct frame_counts *old;
   struct context **today; /* By frame. */
   GHashTable *absorbed;   /* From old contexts to their frames. */
+  uint32_t depth;         /* Of today's frame 0. */
 };
+
+static uint32_t frame_depth(const struct passage *passage, uint32_t frame) {
+  uint32_t depth = passage->depth;
+  for (; frame; frame = expansion_frame(passage->mapping->today, frame)->parent)
+    depth++;
+  return depth;
+}
 
 static void rebase_children(const struct rebasing *rebasing, const struct passage *passage,
                             uint32_t frame) {
@@ -131,8 +142,9 @@ static void rebase_children(const struct rebasing *rebasing, const struct passag
       continue;
     }
     const struct call_origin *site = &mapping->today->calls[call];
-    rebase_tree(rebasing, child, passage->today[mapping->today->pieces[site->block].frame],
-                site->location);
+    const uint32_t caller = mapping->today->pieces[site->block].frame;
+    rebase_tree(rebasing, child, passage->today[caller], site->location,
+                frame_depth(passage, caller));
   }
 }
 
@@ -145,7 +157,7 @@ static uint64_t calls_left_for(const struct context *context) {
 }
 
 static void map_tree(const struct rebasing *rebasing, const struct mapping *mapping,
-                     const struct context *old, struct context *into) {
+                     const struct context *old, struct context *into, uint32_t depth) {
   const struct lineage *lineage = rebasing->lineage;
   g_autofree struct frame_counts *frames = find_frame_counts(lineage, mapping->old, old);
   struct context *own = lineage->profile->layout == LAYOUT_NESTED ? own_counts(old) : NULL;
@@ -162,21 +174,12 @@ static void map_tree(const struct rebasing *rebasing, const struct mapping *mapp
   for (uint32_t i = 1; i < mapping->old->frames->len; i++)
     if (mapping->absorbs[i] && frames[i].context)
       g_hash_table_insert(absorbed, (void *)frames[i].context, GUINT_TO_POINTER(i));
-  rebase_children(rebasing, &(struct passage){mapping, frames, contexts, absorbed}, 0);
+  rebase_children(rebasing, &(struct passage){mapping, frames, contexts, absorbed, depth}, 0);
 }
 
-/* Spliced callees deepen a tree. */
-static bool has_room_below(const struct context *parent) {
-  enum { SPLICING_MARGIN = 16 };
-  int depth = 0;
-  for (; parent; parent = parent->parent)
-    depth++;
-  return depth < MAX_CONTEXT_DEPTH - SPLICING_MARGIN;
-}
-
-/* Without a PARENT, OLD merges into its function's root. */
+/* PARENT has DEPTH frames.  Without one, OLD merges into its function's root. */
 static void rebase_tree(const struct rebasing *rebasing, const struct context *old,
-                        struct context *parent, struct location site) {
+                        struct context *parent, struct location site, uint32_t depth) {
   if (context_is_duplicate(old))
     return;
   const struct heir *heir = lineage_record(rebasing->lineage, old->function)->heir;
@@ -185,13 +188,14 @@ static void rebase_tree(const struct rebasing *rebasing, const struct context *o
       rebase_orphan(rebasing, child);
     return;
   }
-  struct context *into = parent && has_room_below(parent)
-                             ? context_child(parent, site, heir->rebased)
-                             : function_root(heir->rebased);
+  const bool has_room = parent && depth < MAX_CONTEXT_DEPTH - SPLICING_MARGIN;
+  struct context *into =
+      has_room ? context_child(parent, site, heir->rebased) : function_root(heir->rebased);
+  depth = has_room ? depth + 1 : 1;
   if (heir->mapping)
-    map_tree(rebasing, heir->mapping, old, into);
+    map_tree(rebasing, heir->mapping, old, into, depth);
   else
-    copy_tree(rebasing, old, into);
+    copy_tree(rebasing, old, into, depth);
 }
 
 /* Guesses alone cannot place a function whose entry was never sampled. */

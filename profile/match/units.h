@@ -7,7 +7,4 @@
 /* The units of PROFILE that are earlier versions of UNIT, in a stable order. */
 GPtrArray *recognise_units(const struct profile *profile, const struct unit *unit);
 
-/* How many external symbols both define, not counting `main`, which every program has. */
-uint32_t units_common_symbols(const struct unit *a, const struct unit *b);
-
 #endif

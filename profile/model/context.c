@@ -3,6 +3,7 @@
 #include "profile/model/profile.h"
 
 #include <string.h>
+#include <xxhash.h>
 
 struct context *context_new(struct function *function) {
   struct context *context = g_new0(struct context, 1);
@@ -43,6 +44,17 @@ static inline uint32_t lower_bound(const void *elements, uint32_t count, size_t 
   return low;
 }
 
+/* The same among the elements from FIRST on, at a cost that grows only with the distance. */
+static inline uint32_t gallop(const void *elements, uint32_t first, uint32_t count, size_t size,
+                              const void *key, GCompareFunc compare) {
+  const char *bytes = elements;
+  uint32_t step = 1;
+  for (; step <= count - first && compare(bytes + (first + step - 1) * size, key) < 0; step *= 2)
+    first += step;
+  const uint32_t rest = MIN(step - 1, count - first);
+  return rest ? first + lower_bound(bytes + first * size, rest, size, key, compare) : first;
+}
+
 /* One of a context's sorted arrays of counted things. */
 struct tally {
   size_t size, count_offset;
@@ -74,16 +86,23 @@ static inline void tally_add(GArray *array, const void *key, uint64_t count, str
   *sum = count_add(*sum, count);
 }
 
-/* A merge in linear time: add what both have, then move the rest in from the back. */
+/* Add what both have, then move the rest in from the back.  Few additions to a long array take few
+   comparisons. */
 static inline void tally_add_all(GArray *into, const GArray *from, uint64_t weight,
                                  struct tally tally) {
   const size_t size = tally.size;
+  if (!into->len && from->len && weight == 1) {
+    g_array_append_vals(into, from->data, from->len);
+    return;
+  }
   uint32_t missing = 0;
   for (uint32_t i = 0, j = 0; j < from->len; j++) {
-    int order = 1;
-    while (i < into->len &&
-           (order = tally.compare(into->data + i * size, from->data + j * size)) < 0)
-      i++;
+    const char *theirs = from->data + j * size;
+    int order = i < into->len ? tally.compare(into->data + i * size, theirs) : 1;
+    if (order < 0) {
+      i = gallop(into->data, i + 1, into->len, size, theirs, tally.compare);
+      order = i < into->len ? tally.compare(into->data + i * size, theirs) : 1;
+    }
     if (order == 0) {
       uint64_t *sum = count_of(into->data, i++, tally);
       *sum = count_add(*sum, count_multiply(*count_of(from->data, j, tally), weight));
@@ -93,16 +112,19 @@ static inline void tally_add_all(GArray *into, const GArray *from, uint64_t weig
   }
   if (!missing)
     return;
-  uint32_t i = into->len, j = from->len;
+  uint32_t unmoved = into->len;
   g_array_set_size(into, into->len + missing);
-  for (uint32_t end = into->len; end > i; end--) {
-    const char *theirs = from->data + (j - 1) * size;
-    const int order = i ? tally.compare(into->data + (i - 1) * size, theirs) : -1;
-    memcpy(into->data + (end - 1) * size, order < 0 ? theirs : into->data + --i * size, size);
-    if (order < 0)
-      *count_of(into->data, end - 1, tally) =
-          count_multiply(*count_of(into->data, end - 1, tally), weight);
-    j -= order <= 0;
+  for (uint32_t j = from->len; missing;) {
+    const char *theirs = from->data + --j * size;
+    const uint32_t at = lower_bound(into->data, unmoved, size, theirs, tally.compare);
+    if (at < unmoved && tally.compare(into->data + at * size, theirs) == 0)
+      continue;
+    if (at < unmoved)
+      memmove(into->data + (at + missing) * size, into->data + at * size, (unmoved - at) * size);
+    unmoved = at;
+    memcpy(into->data + (at + --missing) * size, theirs, size);
+    *count_of(into->data, at + missing, tally) =
+        count_multiply(*count_of(from->data, j, tally), weight);
   }
 }
 
@@ -139,32 +161,62 @@ struct context *context_find_child(const struct context *parent, struct location
   return child_if_at(parent, child_position(parent, callsite, callee), callsite, callee);
 }
 
-/* If there is no such child, NEWCOMER becomes it, or a new context if that is NULL. */
-static struct context *find_or_insert(struct context *parent, struct location callsite,
-                                      struct function *callee, struct context *newcomer) {
+struct context *context_child(struct context *parent, struct location callsite,
+                              struct function *callee) {
   const uint32_t at = child_position(parent, callsite, callee);
   struct context *child = child_if_at(parent, at, callsite, callee);
   if (child)
     return child;
-  child = newcomer ? newcomer : context_new(callee);
+  child = context_new(callee);
   child->parent = parent;
   child->callsite = callsite;
   g_ptr_array_insert(parent->children, (int)at, child);
   return child;
 }
 
-struct context *context_child(struct context *parent, struct location callsite,
-                              struct function *callee) {
-  return find_or_insert(parent, callsite, callee, NULL);
+static unsigned hash_place(const void *data) {
+  const struct context *context = data;
+  const uint64_t key[] = {(uintptr_t)context->parent, (uintptr_t)context->function,
+                          context->callsite.offset, context->callsite.discriminator};
+  return (unsigned)XXH3_64bits(key, sizeof key);
+}
+
+static gboolean equal_places(const void *a, const void *b) {
+  const struct context *x = a, *y = b;
+  return x->parent == y->parent && x->function == y->function &&
+         location_compare(x->callsite, y->callsite) == 0;
+}
+
+GHashTable *context_set_by_place(void) {
+  return g_hash_table_new(hash_place, equal_places);
+}
+
+void context_adopt(struct context *parent, struct context *const *newcomers, uint32_t count) {
+  GPtrArray *children = parent->children;
+  uint32_t unmoved = children->len;
+  if (count)
+    g_ptr_array_set_size(children, (int)(unmoved + count));
+  for (uint32_t left = count; left; left--) {
+    struct context *child = newcomers[left - 1];
+    const uint32_t at = lower_bound(children->pdata, unmoved, sizeof(void *), child, compare_child);
+    memmove(children->pdata + at + left, children->pdata + at, (unmoved - at) * sizeof(void *));
+    children->pdata[at + left - 1] = child;
+    child->parent = parent;
+    unmoved = at;
+  }
 }
 
 void context_absorb(struct context *into, struct context *from) {
   context_add_record(into, from, 1);
+  unsigned newcomers = 0;
   FOR_EACH_POINTER (struct context, child, from->children) {
-    struct context *ours = find_or_insert(into, child->callsite, child->function, child);
-    if (ours != child)
+    struct context *ours = context_find_child(into, child->callsite, child->function);
+    if (ours)
       context_absorb(ours, child);
+    else
+      from->children->pdata[newcomers++] = child;
   }
+  context_adopt(into, (struct context *const *)from->children->pdata, newcomers);
   g_ptr_array_set_size(from->children, 0);
   context_free(from);
 }
@@ -255,11 +307,25 @@ void context_add_record(struct context *into, const struct context *from, uint64
   tally_add_all(into->edges, from->edges, weight, EDGES);
 }
 
+void context_add_counts(struct context *into, const GArray *counts) {
+  tally_add_all(into->counts, counts, 1, COUNTS);
+}
+
 void context_sum_total(struct context *context) {
   context->has_record = true;
   context->total = 0;
   FOR_EACH_ELEMENT (const struct location_count, line, context->counts)
     context->total = count_add(context->total, line->count);
+}
+
+bool context_fits_shape(const struct context *context) {
+  FOR_EACH_ELEMENT (const struct location_count, line, context->counts)
+    if (!shape_has_location(context->function->shape, line->location))
+      return false;
+  FOR_EACH_POINTER (const struct context, child, context->children)
+    if (!shape_has_location(context->function->shape, child->callsite))
+      return false;
+  return true;
 }
 
 uint64_t context_peak(const struct context *context) {

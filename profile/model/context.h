@@ -91,6 +91,11 @@ struct context *context_child(struct context *parent, struct location callsite,
 /* The same, or NULL. */
 struct context *context_find_child(const struct context *parent, struct location callsite,
                                    const struct function *callee);
+/* Make COUNT detached NEWCOMERS children of PARENT in one go.  They are in order, and PARENT has
+   none in their places. */
+void context_adopt(struct context *parent, struct context *const *newcomers, uint32_t count);
+/* An empty set in which contexts are the same if their parent, call site and function are. */
+GHashTable *context_set_by_place(void);
 /* The children at CALLSITE: returns how many, and the first one's index. */
 uint32_t context_children_at(const struct context *parent, struct location callsite,
                              uint32_t *first);
@@ -122,11 +127,17 @@ uint64_t context_branch_count(const struct context *context, uint32_t block, uin
 /* Add WEIGHT times FROM's own record to INTO's; children are left alone. */
 void context_add_record(struct context *into, const struct context *from, uint64_t weight);
 
+/* Add only COUNTS, an array like a context's own. */
+void context_add_counts(struct context *into, const GArray *counts);
+
 /* Add the detached tree FROM, of the same profile, to INTO, using it up. */
 void context_absorb(struct context *into, struct context *from);
 
 /* Mark CONTEXT as having a record, with the sum of its own counts as total. */
 void context_sum_total(struct context *context);
+
+/* Whether its function's shape, if any, has the probes of its counts and its children's calls. */
+bool context_fits_shape(const struct context *context);
 
 /* The largest of its own counts. */
 uint64_t context_peak(const struct context *context);

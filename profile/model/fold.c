@@ -1,5 +1,6 @@
 #include "profile/model/fold.h"
 
+#include "profile/model/gather.h"
 #include "profile/model/summary.h"
 
 enum {
@@ -21,33 +22,35 @@ static uint64_t detach_cold(struct folding *folding, struct context *context) {
   GPtrArray *children = context->children;
   uint64_t weight = context->total;
   unsigned kept = 0;
-  g_autoptr(GPtrArray) cold = children->len ? g_ptr_array_new() : NULL;
+  const unsigned earlier = folding->cold->len;
   FOR_EACH_POINTER (struct context, child, children) {
     const uint64_t child_weight = detach_cold(folding, child);
     weight = count_add(weight, child_weight);
     if (child_weight < folding->threshold)
-      g_ptr_array_add(cold, child);
+      g_ptr_array_add(folding->cold, child);
     else
       children->pdata[kept++] = child;
   }
-  if (cold && (weight >= folding->threshold || !context->parent)) {
+  if (kept == children->len)
+    return weight;
+  if (weight >= folding->threshold || !context->parent)
     g_ptr_array_set_size(children, (int)kept);
-    g_ptr_array_extend(folding->cold, cold, NULL, NULL);
-  }
+  else
+    g_ptr_array_set_size(folding->cold, (int)earlier);
   return weight;
 }
 
-static void add_to_root(struct context *context, void *unused G_GNUC_UNUSED) {
+static void add_to_root(struct context *context, void *gatherer) {
   context->attributes = 0;
-  context_add_record(function_root(context->function), context, 1);
+  gather_record(gatherer, function_root(context->function), context);
 }
 
-static void move_to_root(struct context *tree, bool keep_branches) {
+static void move_to_root(struct gatherer *gatherer, struct context *tree, bool keep_branches) {
   tree->attributes = 0; /* They speak of a call site. */
   if (keep_branches) {
-    context_absorb(function_root(tree->function), tree);
+    gather_tree(gatherer, function_root(tree->function), tree);
   } else {
-    context_walk(tree, add_to_root, NULL);
+    context_walk(tree, add_to_root, gatherer);
     context_free(tree);
   }
 }
@@ -68,8 +71,10 @@ void profile_fold_contexts_below(struct profile *profile, uint64_t threshold) {
         detach_cold(&(struct folding){threshold, cold}, function->root);
     if (!cold->len)
       break;
+    struct gatherer gatherer = {0};
     FOR_EACH_POINTER (struct context, tree, cold)
-      move_to_root(tree, round < MAX_ROUNDS);
+      move_to_root(&gatherer, tree, round < MAX_ROUNDS);
+    gather_finish(&gatherer);
   }
   FOR_EACH_POINTER (struct function, function, functions)
     drop_empty_root(function);

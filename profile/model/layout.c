@@ -1,9 +1,12 @@
 #include "profile/model/layout.h"
 
+#include "profile/model/gather.h"
+
 struct conversion {
   const struct profile *from;
   struct profile *to;
   bool merged_base;
+  struct gatherer *gatherer;
 };
 
 typedef void root_converter(const struct conversion *conversion, const struct context *root);
@@ -20,7 +23,8 @@ static void describe(struct profile *profile, const struct profile *from) {
 
 static struct profile *convert(const struct profile *from, enum profile_layout layout,
                                bool merged_base, root_converter *convert_root) {
-  const struct conversion conversion = {from, profile_new_like(from), merged_base};
+  struct gatherer gatherer = {0};
+  const struct conversion conversion = {from, profile_new_like(from), merged_base, &gatherer};
   describe(conversion.to, from);
   conversion.to->layout = layout;
   conversion.to->flags &= ~PROFILE_KEEPS_CALLS;
@@ -28,6 +32,7 @@ static struct profile *convert(const struct profile *from, enum profile_layout l
   FOR_EACH_POINTER (const struct function, function, functions)
     if (function->root)
       convert_root(&conversion, function->root);
+  gather_finish(&gatherer);
   return conversion.to;
 }
 
@@ -43,7 +48,8 @@ static struct context *new_base(const struct conversion *conversion,
 
 static struct context *new_child(const struct conversion *conversion, struct context *parent,
                                  const struct context *child) {
-  return context_child(parent, child->callsite, new_function(conversion, child));
+  return gather_child(conversion->gatherer, parent, child->callsite,
+                      new_function(conversion, child));
 }
 
 uint64_t context_entry_estimate(const struct context *context, enum profile_layout layout) {
@@ -77,11 +83,12 @@ bool inlinee_is_duplicate(const struct profile *profile, const struct context *c
 }
 
 /* Add the record of FROM to INTO as it would be had nothing been inlined into it. */
-static void add_without_inlinees(const struct profile *profile, struct context *into,
+static void add_without_inlinees(const struct conversion *conversion, struct context *into,
                                  const struct context *from) {
+  const struct profile *profile = conversion->from;
   const uint64_t earlier_total = into->total;
   uint64_t total = from->total;
-  context_add_record(into, from, 1);
+  gather_record(conversion->gatherer, into, from);
   if (profile->layout != LAYOUT_NESTED)
     return;
   FOR_EACH_POINTER (const struct context, inlinee, from->children) {
@@ -102,7 +109,7 @@ static void flatten_tree(const struct conversion *conversion, const struct conte
     return;
   if (context->has_record) {
     struct context *base = new_base(conversion, context);
-    add_without_inlinees(conversion->from, base, context);
+    add_without_inlinees(conversion, base, context);
     if (as_llvm)
       base->head = context_entry_estimate(base, LAYOUT_FLAT);
     else
@@ -118,7 +125,7 @@ struct profile *profile_flatten(const struct profile *profile) {
 
 static void unnest_tree(const struct conversion *conversion, struct context *into,
                         const struct context *from) {
-  add_without_inlinees(conversion->from, into, from);
+  add_without_inlinees(conversion, into, from);
   if (lacks_inlined_calls(conversion->from) && from->parent)
     into->head = context_entry_estimate(from, LAYOUT_NESTED);
   FOR_EACH_POINTER (const struct context, child, from->children)
@@ -137,7 +144,7 @@ struct profile *profile_to_cs(const struct profile *profile) {
 /* Add FROM, and as inlinees the records that hang on it, to INTO.  Returns their total. */
 static uint64_t add_nested(const struct conversion *conversion, struct context *into,
                            const struct context *from) {
-  context_add_record(into, from, 1);
+  gather_record(conversion->gatherer, into, from);
   uint64_t inlined = 0;
   FOR_EACH_POINTER (const struct context, child, from->children) {
     if (!child->has_record)

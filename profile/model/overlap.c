@@ -65,23 +65,57 @@ static void compare_functions(struct comparison *comparison, const struct functi
     g_array_append_val(comparison->overlap.functions, row);
 }
 
-/* How surely two functions of one name are the same one. */
-enum { CLOSEST_KINSHIP = 5 };
-static int kinship(const struct function *a, const struct function *b) {
-  const int home = !a->unit || !b->unit         ? a->unit == b->unit
-                   : a->unit->id == b->unit->id ? 2
-                                                : a->unit->name == b->unit->name;
-  return 2 * home + (a->checksum == b->checksum);
+/* How surely two functions of one name are the same one: twice what their units have in common,
+   plus 1 for the same checksum. */
+enum home { HOME_ANY, HOME_SAME_NAME, HOME_SAME_UNIT };
+enum { CLOSEST_KINSHIP = 2 * HOME_SAME_UNIT + 1 };
+
+/* What functions with at least that KINSHIP have in common; NULL if FUNCTION can have no such kin.
+ */
+static GBytes *kinship_key(const struct function *function, int kinship) {
+  const enum home home = kinship / 2;
+  const struct unit *unit = function ? function->unit : NULL;
+  if (!function || (home == HOME_SAME_UNIT && !unit))
+    return NULL;
+  const uint64_t key[] = {home == HOME_SAME_UNIT           ? unit->id
+                          : home == HOME_SAME_NAME && unit ? (uintptr_t)unit->name
+                                                           : 0,
+                          kinship % 2 ? function->checksum : 0};
+  return g_bytes_new(key, sizeof key);
 }
 
-/* Pair off the functions of one name, the closest first.  Those that are paired become NULL. */
+/* Give each of A the first of B that has KINSHIP with it.  Those that are paired become NULL. */
+static void pair_kin(struct comparison *comparison, void **a, uint32_t a_count, void **b,
+                     uint32_t b_count, int kinship) {
+  g_autoptr(GHashTable) queues = g_hash_table_new_full(
+      g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, (GDestroyNotify)g_queue_free);
+  for (uint32_t j = 0; j < b_count; j++) {
+    g_autoptr(GBytes) key = kinship_key(b[j], kinship);
+    if (!key)
+      continue;
+    GQueue *queue = g_hash_table_lookup(queues, key);
+    if (!queue)
+      g_hash_table_insert(queues, g_bytes_ref(key), queue = g_queue_new());
+    g_queue_push_tail(queue, &b[j]);
+  }
+  for (uint32_t i = 0; i < a_count; i++) {
+    g_autoptr(GBytes) key = kinship_key(a[i], kinship);
+    GQueue *queue = key ? g_hash_table_lookup(queues, key) : NULL;
+    void **partner = queue ? g_queue_pop_head(queue) : NULL;
+    if (partner)
+      compare_functions(comparison, g_steal_pointer(&a[i]), g_steal_pointer(partner));
+  }
+}
+
+/* Pair off the functions of one name, the closest first. */
 static void compare_namesakes(struct comparison *comparison, void **a, uint32_t a_count, void **b,
                               uint32_t b_count) {
-  for (int wanted = CLOSEST_KINSHIP; wanted >= 0; wanted--)
-    for (uint32_t i = 0; i < a_count; i++)
-      for (uint32_t j = 0; j < b_count && a[i]; j++)
-        if (b[j] && kinship(a[i], b[j]) == wanted)
-          compare_functions(comparison, g_steal_pointer(&a[i]), g_steal_pointer(&b[j]));
+  if (a_count == 1 && b_count == 1) {
+    compare_functions(comparison, *a, *b);
+    return;
+  }
+  for (int kinship = CLOSEST_KINSHIP; kinship >= 0 && a_count && b_count; kinship--)
+    pair_kin(comparison, a, a_count, b, b_count, kinship);
   for (uint32_t i = 0; i < a_count; i++)
     if (a[i])
       compare_functions(comparison, a[i], NULL);

@@ -7,14 +7,6 @@ const char *const probe_order_names[] = {"unknown", "blocks-first", "interleaved
 /* About one function in ten votes wrongly, so a wrong lead of eight is all but impossible. */
 enum { MIN_PROBES = 10, MIN_LEAD = 8, PROBE_LIMIT = 1 << 16 };
 
-enum probe_kind { PROBE_UNSEEN, PROBE_BLOCK, PROBE_CALL };
-
-/* The probes of one function, over all its contexts. */
-struct ballot {
-  uint8_t *kinds; /* enum probe_kind, by id. */
-  GArray *ids;    /* Those that were seen. */
-};
-
 enum probe_order probe_order_named(const char *name) {
   if (!strcmp(name, "old") || !strcmp(name, probe_order_names[PROBE_ORDER_BLOCKS_FIRST]))
     return PROBE_ORDER_BLOCKS_FIRST;
@@ -23,86 +15,91 @@ enum probe_order probe_order_named(const char *name) {
   return PROBE_ORDER_UNKNOWN;
 }
 
-static void mark(const struct ballot *ballot, uint32_t id, enum probe_kind kind) {
+void ballot_mark_high(struct ballot *ballot, uint32_t id, bool is_call) {
   if (id >= PROBE_LIMIT)
     return;
-  if (ballot->kinds[id] == PROBE_UNSEEN)
-    g_array_append_val(ballot->ids, id);
-  ballot->kinds[id] = MAX(ballot->kinds[id], kind);
+  if (!ballot->high)
+    ballot->high = g_hash_table_new(NULL, NULL);
+  if (is_call || !g_hash_table_contains(ballot->high, GUINT_TO_POINTER(id)))
+    g_hash_table_insert(ballot->high, GUINT_TO_POINTER(id), GUINT_TO_POINTER(is_call));
 }
 
-static void mark_context(const struct ballot *ballot, const struct context *context) {
+static void mark_context(struct ballot *ballot, const struct context *context) {
   FOR_EACH_ELEMENT (const struct location_count, line, context->counts)
-    mark(ballot, line->location.offset, PROBE_BLOCK);
+    ballot_mark(ballot, line->location.offset, false);
   FOR_EACH_ELEMENT (const struct call_target, target, context->targets)
-    mark(ballot, target->location.offset, PROBE_CALL);
+    ballot_mark(ballot, target->location.offset, true);
   FOR_EACH_POINTER (const struct context, child, context->children)
-    mark(ballot, child->callsite.offset, PROBE_CALL);
+    ballot_mark(ballot, child->callsite.offset, true);
 }
 
-/* Vote for the old order if over 80% of the pairs of a block and a call have the block first.
-   Leaves BALLOT blank. */
-static void cast(const struct ballot *ballot, struct probe_order_vote *vote) {
-  uint64_t blocks = 0, calls = 0, blocks_first = 0;
-  g_array_sort(ballot->ids, uint32_compare);
-  FOR_EACH_ELEMENT (const uint32_t, id, ballot->ids) {
-    if (ballot->kinds[*id] == PROBE_CALL) {
-      calls++;
-      blocks_first += blocks;
-    } else {
-      blocks++;
-    }
-    ballot->kinds[*id] = PROBE_UNSEEN;
-  }
-  g_array_set_size(ballot->ids, 0);
-  if (!blocks || !calls || blocks + calls < MIN_PROBES)
-    return;
-  if (5 * blocks_first > 4 * blocks * calls)
-    vote->blocks_first++;
-  else
-    vote->interleaved++;
+void ballot_clear(struct ballot *ballot) {
+  g_clear_pointer(&ballot->high, g_hash_table_unref);
 }
 
-static void collect(struct context *context, void *contexts) {
-  g_ptr_array_add(contexts, context);
+struct pairs {
+  uint64_t blocks, calls, blocks_first;
+};
+
+/* Probes come in ascending order. */
+static void count_probe(struct pairs *pairs, bool is_call) {
+  pairs->blocks_first += is_call ? pairs->blocks : 0;
+  pairs->calls += is_call;
+  pairs->blocks += !is_call;
 }
 
-static int compare_functions(const void *a, const void *b) {
-  return COMPARE((uintptr_t)(*(struct context *const *)a)->function,
-                 (uintptr_t)(*(struct context *const *)b)->function);
+static int compare_ids(const void *a, const void *b) {
+  return COMPARE(GPOINTER_TO_UINT(a), GPOINTER_TO_UINT(b));
 }
 
 static bool wins(uint64_t votes, uint64_t against) {
   return votes >= against + MIN_LEAD && votes >= 2 * against;
 }
 
+/* It is for the old order if over 80% of the pairs of a block and a call have the block first. */
+void ballot_cast(const struct ballot *ballot, struct probe_order_vote *vote) {
+  struct pairs pairs = {0};
+  for (uint64_t left = ballot->seen; left; left &= left - 1)
+    count_probe(&pairs, ballot->calls & left & -left);
+  g_autoptr(GList) ids =
+      ballot->high ? g_list_sort(g_hash_table_get_keys(ballot->high), compare_ids) : NULL;
+  for (const GList *id = ids; id; id = id->next)
+    count_probe(&pairs, g_hash_table_lookup(ballot->high, id->data));
+  if (!pairs.blocks || !pairs.calls || pairs.blocks + pairs.calls < MIN_PROBES)
+    return;
+  if (5 * pairs.blocks_first > 4 * pairs.blocks * pairs.calls)
+    vote->blocks_first++;
+  else
+    vote->interleaved++;
+  vote->winner = wins(vote->blocks_first, vote->interleaved)   ? PROBE_ORDER_BLOCKS_FIRST
+                 : wins(vote->interleaved, vote->blocks_first) ? PROBE_ORDER_INTERLEAVED
+                                                               : PROBE_ORDER_UNKNOWN;
+}
+
+static void mark_own_ballot(struct context *context, void *ballots) {
+  struct ballot *ballot = g_hash_table_lookup(ballots, context->function);
+  if (!ballot)
+    g_hash_table_insert(ballots, context->function, ballot = g_new0(struct ballot, 1));
+  mark_context(ballot, context);
+}
+
+static void cast_and_clear(void *function G_GNUC_UNUSED, void *ballot, void *vote) {
+  ballot_cast(ballot, vote);
+  ballot_clear(ballot);
+}
+
 struct probe_order_vote probe_order_vote(const struct profile *profile) {
   struct probe_order_vote vote = {0, 0, PROBE_ORDER_UNKNOWN};
   if (!profile->probe_based)
     return vote;
-  g_autoptr(GPtrArray) contexts = g_ptr_array_new();
-  profile_walk(profile, collect, contexts);
-  g_ptr_array_sort(contexts, compare_functions);
-
-  g_autofree uint8_t *kinds = g_new0(uint8_t, PROBE_LIMIT);
-  g_autoptr(GArray) ids = g_array_new(false, false, sizeof(uint32_t));
-  const struct ballot ballot = {kinds, ids};
-  const struct function *function = NULL;
-  FOR_EACH_POINTER (const struct context, context, contexts) {
-    if (context->function != function)
-      cast(&ballot, &vote);
-    function = context->function;
-    mark_context(&ballot, context);
-  }
-  cast(&ballot, &vote);
-
-  if (wins(vote.blocks_first, vote.interleaved))
-    vote.winner = PROBE_ORDER_BLOCKS_FIRST;
-  else if (wins(vote.interleaved, vote.blocks_first))
-    vote.winner = PROBE_ORDER_INTERLEAVED;
+  g_autoptr(GHashTable) ballots = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+  profile_walk(profile, mark_own_ballot, ballots);
+  g_hash_table_foreach(ballots, cast_and_clear, &vote);
   return vote;
 }
 
 enum probe_order profile_probe_order(const struct profile *profile) {
-  return profile->probe_order ? profile->probe_order : probe_order_vote(profile).winner;
+  if (profile->probe_order)
+    return profile->probe_order;
+  return profile->has_vote ? profile->voted_order : probe_order_vote(profile).winner;
 }

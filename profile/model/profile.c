@@ -144,10 +144,19 @@ struct function *profile_import_function(struct profile *profile, const struct f
 void profile_add_tree(struct profile *profile, struct context *into, const struct context *from,
                       uint64_t weight) {
   context_add_record(into, from, weight);
+  g_autoptr(GPtrArray) newcomers = NULL;
   FOR_EACH_POINTER (const struct context, child, from->children) {
     struct function *callee = profile_counterpart(profile, child->function);
-    profile_add_tree(profile, context_child(into, child->callsite, callee), child, weight);
+    struct context *ours = context_find_child(into, child->callsite, callee);
+    if (!ours) {
+      newcomers = newcomers ? newcomers : g_ptr_array_new();
+      g_ptr_array_add(newcomers, ours = context_new(callee));
+      ours->callsite = child->callsite;
+    }
+    profile_add_tree(profile, ours, child, weight);
   }
+  if (newcomers)
+    context_adopt(into, (struct context *const *)newcomers->pdata, newcomers->len);
 }
 
 void profile_add_description(struct profile *profile, const struct profile *from) {

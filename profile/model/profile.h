@@ -64,6 +64,8 @@ struct profile {
   GHashTable *functions;        /* A set of struct function. */
   uint32_t flags;               /* enum llvm_flag */
   GHashTable *symbol_list;      /* LLVM's set of the names in the profiled binary; often empty. */
+  bool has_vote;                /* It is a part of a file, all of which voted for VOTED_ORDER. */
+  enum probe_order voted_order;
 };
 
 struct profile *profile_new(GStringChunk *names);
@@ -118,6 +120,11 @@ int function_compare(const struct function *a, const struct function *b);
 
 /* A hash of the function's identity that is the same in every run and release. */
 uint64_t function_id(const struct function *function);
+
+/* Whether SHAPE, unless it is NULL, has a probe at LOCATION.  Probe 0 is let through. */
+static inline bool shape_has_location(const struct shape *shape, struct location location) {
+  return !shape || (!location.discriminator && location.offset <= shape_probe_count(shape));
+}
 
 /* FUNCTION's root context, made if need be. */
 struct context *function_root(struct function *function);

@@ -6,70 +6,74 @@ static const uint32_t cutoffs[SUMMARY_CUTOFFS] = {10000,  100000, 200000, 300000
                                                   600000, 700000, 800000, 900000, 950000, 990000,
                                                   999000, 999900, 999990, 999999};
 
-struct tally {
-  struct summary summary;
-  GHashTable *frequencies; /* From a count to the number of lines that have it. */
-};
+struct summary_builder summary_builder_new(void) {
+  return (struct summary_builder){.frequencies = g_hash_table_new(NULL, NULL)};
+}
 
-static void tally_lines(struct tally *tally, const struct context *context) {
+void summary_builder_clear(struct summary_builder *tally) {
+  g_hash_table_unref(tally->frequencies);
+}
+
+void summary_add_function(struct summary_builder *tally, uint64_t head) {
+  tally->summary.functions++;
+  tally->summary.max_function_count = MAX(tally->summary.max_function_count, head);
+}
+
+void summary_add_count(struct summary_builder *tally, uint64_t count) {
   struct summary *summary = &tally->summary;
-  FOR_EACH_ELEMENT (const struct location_count, line, context->counts) {
-    void *key = GSIZE_TO_POINTER(line->count);
-    const size_t seen = GPOINTER_TO_SIZE(g_hash_table_lookup(tally->frequencies, key));
-    g_hash_table_insert(tally->frequencies, key, GSIZE_TO_POINTER(seen + 1));
-    summary->total_count = count_add(summary->total_count, line->count);
-    summary->max_block_count = MAX(summary->max_block_count, line->count);
-    summary->blocks++;
-  }
-  FOR_EACH_POINTER (const struct context, inlinee, context->children)
+  void *key = GSIZE_TO_POINTER(count);
+  const size_t seen = GPOINTER_TO_SIZE(g_hash_table_lookup(tally->frequencies, key));
+  g_hash_table_insert(tally->frequencies, key, GSIZE_TO_POINTER(seen + 1));
+  summary->total_count = count_add(summary->total_count, count);
+  summary->max_block_count = MAX(summary->max_block_count, count);
+  summary->blocks++;
+}
+
+static void tally_record(struct summary_builder *tally, const struct context *record) {
+  if (!record->parent && record->has_record)
+    summary_add_function(tally, record->head);
+  FOR_EACH_ELEMENT (const struct location_count, line, record->counts)
+    summary_add_count(tally, line->count);
+  FOR_EACH_POINTER (const struct context, inlinee, record->children)
     if (!(inlinee->attributes & CONTEXT_DUPLICATED_INTO_BASE))
-      tally_lines(tally, inlinee);
+      tally_record(tally, inlinee);
 }
 
-static void tally_function(struct tally *tally, const struct context *record) {
-  tally->summary.functions += record->has_record;
-  tally->summary.max_function_count = MAX(tally->summary.max_function_count, record->head);
-  tally_lines(tally, record);
-}
-
-static void group_by_function(struct context *context, void *groups) {
+static void add_to_sum(struct context *context, void *sums) {
   if (!context->has_record)
     return;
-  GPtrArray *group = g_hash_table_lookup(groups, context->function);
-  if (!group)
-    g_hash_table_insert(groups, context->function, group = g_ptr_array_new());
-  g_ptr_array_add(group, context);
+  struct context *sum = g_hash_table_lookup(sums, context->function);
+  if (!sum)
+    g_hash_table_insert(sums, context->function, sum = context_new(context->function));
+  sum->has_record = true;
+  sum->head = count_add(sum->head, context->head);
+  context_add_counts(sum, context->counts);
 }
 
-/* One function at a time, so that no flat copy of the profile is ever whole. */
-static void tally_group(void *function, void *group, void *tally) {
-  struct context *sum = context_new(function);
-  FOR_EACH_POINTER (const struct context, context, (GPtrArray *)group)
-    context_add_record(sum, context, 1);
-  tally_function(tally, sum);
-  context_free(sum);
+static void tally_sum(void *function G_GNUC_UNUSED, void *sum, void *tally) {
+  tally_record(tally, sum);
 }
 
-static void tally_profile(struct tally *tally, const struct profile *profile) {
-  g_autoptr(GHashTable) groups =
-      g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+static void tally_profile(struct summary_builder *tally, const struct profile *profile) {
+  g_autoptr(GHashTable) sums =
+      g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)context_free);
   GHashTableIter functions;
   g_hash_table_iter_init(&functions, profile->functions);
   for (void *member; g_hash_table_iter_next(&functions, &member, NULL);) {
     struct context *root = ((struct function *)member)->root;
     if (root && profile->layout == LAYOUT_CS)
-      context_walk(root, group_by_function, groups);
+      context_walk(root, add_to_sum, sums);
     else if (root)
-      tally_function(tally, root);
+      tally_record(tally, root);
   }
-  g_hash_table_foreach(groups, tally_group, tally);
+  g_hash_table_foreach(sums, tally_sum, tally);
 }
 
 static int compare_descending(const void *a, const void *b) {
   return COMPARE(GPOINTER_TO_SIZE(b), GPOINTER_TO_SIZE(a));
 }
 
-static void find_cutoffs(struct tally *tally) {
+static void find_cutoffs(struct summary_builder *tally) {
   g_autoptr(GList) counts =
       g_list_sort(g_hash_table_get_keys(tally->frequencies), compare_descending);
   const GList *next = counts;
@@ -88,12 +92,24 @@ static void find_cutoffs(struct tally *tally) {
   }
 }
 
+struct summary summary_finish(struct summary_builder *tally) {
+  find_cutoffs(tally);
+  return tally->summary;
+}
+
 struct summary profile_summary(const struct profile *profile) {
-  g_autoptr(GHashTable) frequencies = g_hash_table_new(NULL, NULL);
-  struct tally tally = {.frequencies = frequencies};
+  struct summary_builder tally = summary_builder_new();
   tally_profile(&tally, profile);
-  find_cutoffs(&tally);
-  return tally.summary;
+  const struct summary summary = summary_finish(&tally);
+  summary_builder_clear(&tally);
+  return summary;
+}
+
+bool summary_has_usual_cutoffs(const struct summary *summary) {
+  for (int i = 0; i < SUMMARY_CUTOFFS; i++)
+    if (summary->cutoffs[i].per_million != cutoffs[i])
+      return false;
+  return true;
 }
 
 uint64_t summary_min_count(const struct summary *summary, uint32_t per_million) {

@@ -21,6 +21,22 @@ struct summary {
 
 struct summary profile_summary(const struct profile *profile);
 
+/* The same, piece by piece. */
+struct summary_builder {
+  struct summary summary;
+  GHashTable *frequencies; /* From a count to the number of lines that have it. */
+};
+
+struct summary_builder summary_builder_new(void);
+void summary_builder_clear(struct summary_builder *tally);
+/* HEAD and COUNT are sums over all calling contexts of a function. */
+void summary_add_function(struct summary_builder *tally, uint64_t head);
+void summary_add_count(struct summary_builder *tally, uint64_t count);
+struct summary summary_finish(struct summary_builder *tally);
+
+/* Whether the cutoffs are those that profile_summary gives. */
+bool summary_has_usual_cutoffs(const struct summary *summary);
+
 /* The min_count of the first cutoff that is at least PER_MILLION. */
 uint64_t summary_min_count(const struct summary *summary, uint32_t per_million);
 

@@ -214,6 +214,7 @@ static void reshape(struct profile **profile, const struct options *options) {
 struct extremes {
   bool has_record;
   const char *saturated; /* The name of a function with a count at the limit. */
+  const char *misfit; /* Of one that has counts from an input without its shape, and beyond it. */
 };
 
 static void find_extremes(struct context *context, void *data) {
@@ -223,6 +224,8 @@ static void find_extremes(struct context *context, void *data) {
     most = MAX(most, line->count);
   FOR_EACH_ELEMENT (const struct call_target, target, context->targets)
     most = MAX(most, target->count);
+  if (!extremes->misfit && !context_fits_shape(context))
+    extremes->misfit = context->function->name;
   extremes->has_record |= context->has_record;
   if (most == UINT64_MAX && !extremes->saturated)
     extremes->saturated = context->function->name;
@@ -234,6 +237,11 @@ static bool write_result(const struct profile *profile, const struct options *op
   profile_walk(profile, find_extremes, &extremes);
   if (!extremes.has_record)
     return fail(error, "no usable samples: the inputs describe code that never ran");
+  if (extremes.misfit) {
+    g_autofree char *name = printable_name(extremes.misfit, true);
+    return fail(error, "%s has counts in one input for probes that its shape in another lacks",
+                name);
+  }
   if (extremes.saturated) {
     g_autofree char *name = printable_name(extremes.saturated, true);
     report_warning("counter overflow: counts in %s, and perhaps elsewhere, saturate at %" PRIu64,

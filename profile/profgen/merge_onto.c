@@ -1,6 +1,6 @@
 #include "profile/profgen/merge.h"
 
-#include "profile/format/native.h"
+#include "profile/format/native_catalog.h"
 #include "profile/match/match.h"
 #include "profile/model/join.h"
 #include "profile/model/ledger.h"
@@ -15,38 +15,30 @@ struct onto {
   struct progress progress;
 };
 
-/* Going through the index, as a compile does, keeps the cost of a unit apart from the size of the
-   profile. */
-static bool join_unit(struct profile **whole, struct ledger *ledger, struct native_source source,
-                      const struct profile *target, const struct unit *unit, GError **error) {
-  g_autoptr(profile_t) today = profile_describe_unit(target, unit);
-  struct profile_extract extract = {0};
-  if (!native_extract(source, today, &extract, error))
-    return false;
+/* Taking only what a compile would read keeps the cost of a unit apart from the size of PILE. */
+static void join_unit(struct profile **whole, struct ledger *ledger, const struct profile *pile,
+                      struct catalog *catalog, const struct profile *today,
+                      const struct unit *unit) {
+  g_autoptr(profile_t) part = catalog_extract(catalog, today);
   const struct match_options options = {.matcher = MATCHER_SHAPE, .all_versions = true};
-  struct match_result match =
-      match_unit(extract.profile, today, profile_import_unit(today, unit), &options);
+  struct match_result match = match_unit(part ? part : pile, today, unit, &options);
   if (!*whole)
     *whole = profile_new_like(match.rebased);
   profile_join(*whole, match.rebased);
   ledger_add(ledger, unit->name, match.records);
   match_result_clear(&match);
-  profile_extract_clear(&extract);
-  return true;
 }
 
-static bool add_pile(struct onto *onto, const struct profile *pile, GError **error) {
-  g_autoptr(GBytes) bytes = native_encode_indexed(pile);
-  const struct native_source source = {.origin = "the sum of the inputs",
-                                       .data = g_bytes_get_data(bytes, NULL),
-                                       .size = g_bytes_get_size(bytes)};
+static void add_pile(struct onto *onto, const struct profile *pile) {
+  struct catalog *catalog = catalog_new(pile);
   g_autoptr(profile_t) whole = NULL;
   struct ledger ledger = ledger_new();
-  bool is_matched = true;
-  for (unsigned i = 0; i < onto->units->len && is_matched; i++) {
-    is_matched = join_unit(&whole, &ledger, source, onto->target, onto->units->pdata[i], error);
+  FOR_EACH_POINTER (const struct unit, unit, onto->units) {
+    g_autoptr(profile_t) today = profile_describe_unit(onto->target, unit);
+    join_unit(&whole, &ledger, pile, catalog, today, profile_import_unit(today, unit));
     progress_advance(&onto->progress, 1);
   }
+  catalog_free(catalog);
   ledger_close(&ledger, pile);
   const struct ledger_totals totals = ledger_totals(&ledger);
   for (int i = 0; i < FIGURE_COUNT; i++)
@@ -56,7 +48,6 @@ static bool add_pile(struct onto *onto, const struct profile *pile, GError **err
     profile_absorb(onto->sum, whole);
   else if (whole)
     onto->sum = g_steal_pointer(&whole);
-  return is_matched;
 }
 
 struct profile *match_onto(const GPtrArray *piles, const char *path, GError **error) {
@@ -71,7 +62,7 @@ struct profile *match_onto(const GPtrArray *piles, const char *path, GError **er
   bool is_matched =
       units->len || fail(error, "%s: --onto needs a profile with shapes, as csspgo records", path);
   for (unsigned i = 0; i < piles->len && is_matched; i++)
-    is_matched = add_pile(&onto, piles->pdata[i], error);
+    add_pile(&onto, piles->pdata[i]);
   progress_clear(&onto.progress);
 
   g_autoptr(profile_t) sum = onto.sum;

@@ -1,4 +1,4 @@
-#include "profile/match/foreign_names.h"
+#include "profile/model/foreign_names.h"
 
 #include "profile/model/demangle.h"
 #include "profile/model/guid.h"
@@ -51,11 +51,11 @@ static void add_name(const struct foreign_names *names, const char *spelling, co
     add_spelling(names, guid_name(names->profile, name_guid(spelling)), name);
 }
 
-struct foreign_names foreign_names_new(const struct profile *profile, const struct unit *unit) {
+struct foreign_names foreign_names_new(const struct profile *profile, const struct unit *unit,
+                                       bool has_guids) {
   const struct foreign_names names = {profile, g_hash_table_new(NULL, NULL),
                                       g_hash_table_new(g_str_hash, g_str_equal),
                                       g_hash_table_new(NULL, NULL)};
-  const bool has_guids = profile_has_guids(profile);
   const char *number = clang_unique_number(profile, unit->name);
   g_autoptr(GPtrArray) functions = sorted_functions(unit->functions);
   FOR_EACH_POINTER (struct function, function, functions) {

@@ -1,6 +1,6 @@
 /* What today's unit calls the functions that another compiler or tool has named. */
-#ifndef CSSPGO_MATCH_FOREIGN_NAMES_H
-#define CSSPGO_MATCH_FOREIGN_NAMES_H
+#ifndef CSSPGO_MODEL_FOREIGN_NAMES_H
+#define CSSPGO_MODEL_FOREIGN_NAMES_H
 
 #include "profile/model/profile.h"
 
@@ -11,7 +11,9 @@ struct foreign_names {
   GHashTable *resolved; /* The answers of todays_name so far. */
 };
 
-struct foreign_names foreign_names_new(const struct profile *profile, const struct unit *unit);
+/* HAS_GUIDS says whether names may be GUIDs. */
+struct foreign_names foreign_names_new(const struct profile *profile, const struct unit *unit,
+                                       bool has_guids);
 void foreign_names_clear(struct foreign_names *names);
 
 /* NAME as the unit has it: without the suffixes of clones, for a GUID, without Clang's mangling of
