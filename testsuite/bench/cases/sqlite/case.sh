@@ -3,9 +3,9 @@ ABOUT="SQLite's amalgamation, from 3.43.2 to 3.49.2, under its own speedtest1"
 LIBS=(-lm)
 LAUNCHER=speedtest
 TRAINING=(--size 5)
-TIMING=(--size 30)
+TIMING=(--size 50)
 SHORT=(--size 8)
-LONG=(--size 100)
+LONG=(--size 140)
 
 # The amalgamation has no build system: its users hand the one file to their compiler.
 prepare() {
