@@ -46,6 +46,7 @@
 #include <fold-const.h>
 #include <gimple-iterator.h>
 #include <gimplify.h>
+#include <gimplify-me.h>
 #include <internal-fn.h>
 #include <ipa-utils.h>
 #include <langhooks.h>
@@ -68,7 +69,10 @@ struct gcov_summary { unsigned runs; gcov_type sum_max; };
 #include <tree-inline.h>
 #include <tree-into-ssa.h>
 #include <cfgexpand.h>
+#include <tree-ssa-loop.h>
+#include <tree-scalar-evolution.h>
 #include <tree-ssa-loop-niter.h>
+#include <tree-data-ref.h>
 #include <value-prof.h>
 #include <varasm.h>
 // clang-format on

@@ -48,7 +48,7 @@ void repair_function() {
   if (current_loops)
     loops_state_set(LOOPS_NEED_FIXUP);
   mark_virtual_operands_for_renaming(cfun);
-  cleanup_tree_cfg(TODO_update_ssa_only_virtuals);
+  cleanup_tree_cfg(TODO_update_ssa);
   free_dominance_info(CDI_DOMINATORS);
   cgraph_edge::rebuild_edges();
 }
@@ -109,7 +109,7 @@ bool fits_runtime(const planned_function &planned) {
 }
 
 void count_unit(const marked_unit &marked) {
-  core::unit_plans *unit = core::unit_plans_new(marked.description);
+  std::vector<const core::counter_plan *> plans;
   const returning_functions returning = find_returning_functions();
   std::vector<planned_function> functions;
   cgraph_node *node;
@@ -123,14 +123,14 @@ void count_unit(const marked_unit &marked) {
     if (!marked.spared.count(DECL_UID(node->decl)))
       planned = plan_function(node, marked.records, returning, marked.description);
     if (planned.plan && fits_runtime(planned)) {
-      g_ptr_array_add(unit->plans, planned.plan);
+      plans.push_back(planned.plan);
       functions.push_back(std::move(planned));
     } else {
       remove_markers();
     }
   }
 
-  g_autoptr(GBytes) encoded = core::raw_unit_encode(unit);
+  g_autoptr(GBytes) encoded = core::raw_unit_encode(marked.description, plans.data(), plans.size());
   const counter_emitter emitter(encoded);
   for (uint32_t i = 0; i < functions.size(); i++) {
     const function_scope scope(functions[i].node->decl);
@@ -138,9 +138,10 @@ void count_unit(const marked_unit &marked) {
     emitter.instrument(functions[i], i);
     remove_markers();
     repair_function();
+    core::plan_free(functions[i].plan);
   }
   emitter.register_unit();
-  core::unit_plans_free(unit);
+  core::profile_free(marked.description);
 }
 
 bool needs_inlining(const cgraph_node *node) {
@@ -182,6 +183,8 @@ void set_up_instrumentation() {
       count_unit(marked);
     marked = {};
   });
+  add_function_pass(GIMPLE_PASS, "csspgo_progress", {PASS_POS_INSERT_AFTER, "loopinit"},
+                    drop_progress_stores);
   on_event(PLUGIN_OVERRIDE_GATE, [](void *gate) {
     if (!marked.records.empty() && current_pass && disturbs_markers(current_pass->name, marked))
       *static_cast<bool *>(gate) = false;

@@ -1,5 +1,7 @@
 #include "plugin/instrument_emit.h"
 
+#include "plugin/instrument_access.h"
+
 namespace csspgo {
 namespace {
 
@@ -80,22 +82,36 @@ edge branch_rarely(gcond *test, basic_block slow) {
   return usual;
 }
 
-#ifdef TARGET_X32 /* Defined if the compiler is for x86, whatever it runs on. */
-/* One instruction, which no signal can split.  It is the only access to the counter, so GCC need
-   not know of it, and the program's own loads and stores move freely across. */
-gasm *build_increment(tree record, int64_t offset) {
-  const auto operand = [](const char *constraint, tree value) {
-    return build_tree_list(build_tree_list(NULL_TREE, build_string(2, constraint)), value);
-  };
-  vec<tree, va_gc> *inputs = nullptr;
-  vec_safe_push(inputs, operand("r", record));
-  vec_safe_push(inputs, operand("i", build_int_cst(integer_type_node, offset)));
-  gasm *stmt = gimple_build_asm_vec("{incq %c1(%0)|inc QWORD PTR [%0+%c1]}", inputs, nullptr,
-                                    nullptr, nullptr);
-  gimple_asm_set_volatile(stmt, true);
-  return stmt;
+void insert_on_edges(const std::vector<edge> &edges, const std::function<gimple_seq()> &build) {
+  for (edge e : edges)
+    gsi_insert_seq_on_edge(e, build());
 }
-#endif
+
+/* entries:  value = start = counter;
+   PLACE:    progress = ++value;
+   exits:    counter += value - start;   A signal handler may have added to it meanwhile. */
+void count_in_register(const promoted_counter &promoted, const code_place &place,
+                       counter_ref counter, counter_ref progress) {
+  tree value = create_tmp_reg(uint64_type_node), start = create_tmp_reg(uint64_type_node);
+  insert_on_edges(promoted.entries, [&] {
+    tree loaded = make_ssa_name(uint64_type_node);
+    gimple_seq seq = build_counter_load(counter, loaded);
+    gimple_seq_add_stmt(&seq, gimple_build_assign(start, loaded));
+    gimple_seq_add_stmt(&seq, gimple_build_assign(value, loaded));
+    return seq;
+  });
+  gimple_seq step = gimple_build_assign(value, PLUS_EXPR, value, build_one_cst(uint64_type_node));
+  gimple_seq_add_stmt(&step, build_progress_store(progress, value));
+  insert(place, step);
+  /* An inner loop may yet lose its own stores. */
+  insert_on_edges(promoted.inner_exits, [&] { return build_progress_store(progress, value); });
+  insert_on_edges(promoted.exits, [&] {
+    gimple_seq seq = nullptr;
+    tree amount = assign(&seq, uint64_type_node, MINUS_EXPR, value, start);
+    gimple_seq_add_stmt(&seq, build_counter_add(counter, amount));
+    return seq;
+  });
+}
 
 } // namespace
 
@@ -135,21 +151,6 @@ void counter_emitter::set_current_slot(gimple_seq *seq, tree slot, bool is_volat
   gimple_seq_add_stmt(seq, gimple_build_assign(place, slot));
 }
 
-void counter_emitter::increment(gimple_seq *seq, tree record, uint32_t counter) const {
-  const int64_t offset = sizeof(core::raw_record) + word_size * counter;
-#ifdef TARGET_X32
-  gimple_seq_add_stmt(seq, build_increment(record, offset));
-#else
-  /* Volatile, so that a process that is killed in a loop has not kept the count in a register. */
-  tree place = build2(MEM_REF, uint64_type_node, record,
-                      build_int_cst(build_pointer_type(word_pointer), offset));
-  TREE_THIS_VOLATILE(place) = TREE_THIS_NOTRAP(place) = true;
-  tree sum = assign(seq, uint64_type_node, PLUS_EXPR, assign(seq, uint64_type_node, MEM_REF, place),
-                    build_one_cst(uint64_type_node));
-  gimple_seq_add_stmt(seq, gimple_build_assign(unshare_expr(place), sum));
-#endif
-}
-
 /* Put before BEFORE:  record = *slot;  if (record->key != key) record = miss (...);  */
 void counter_emitter::find_record(gimple *before, tree slot, tree key, gcall *miss,
                                   tree record) const {
@@ -185,8 +186,7 @@ void counter_emitter::prepare_call(gcall *call, tree node, uint32_t site) const 
     tree record = make_ssa_name(word_pointer);
     insert_before(call, seq);
     find_record(call, slot, address, gimple_build_call(link, 2, slot, address), record);
-    seq = nullptr;
-    increment(&seq, record, 0);
+    seq = build_increment({record, 0});
     slot = slot_address(&seq, record, 0);
   }
   /* GCC believes that a const function cannot read the slot. */
@@ -215,11 +215,13 @@ void counter_emitter::add_prologue(uint32_t index, tree slot, tree node) const {
 
 void counter_emitter::instrument(const planned_function &planned, uint32_t index) const {
   tree node = make_ssa_name(word_pointer), slot = make_ssa_name(word_pointer);
-  for (uint32_t i = 0; i < planned.counters.size(); i++) {
-    gimple_seq seq = nullptr;
-    increment(&seq, node, i);
-    insert(planned.counters[i], seq);
-  }
+  const uint32_t counter_count = planned.counters.size();
+  for (uint32_t i = 0; i < counter_count; i++)
+    if (i < planned.promoted.size())
+      count_in_register(planned.promoted[i], planned.counters[i], {node, i},
+                        {node, counter_count + i});
+    else
+      insert(planned.counters[i], build_increment({node, i}));
   for (const code_place &place : planned.exits) {
     gimple_seq seq = nullptr;
     set_current_slot(&seq, slot, false);

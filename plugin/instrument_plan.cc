@@ -100,16 +100,23 @@ private:
 
 planned_function plan_function(cgraph_node *node, const std::vector<core::function *> &records,
                                const returning_functions &returning, core::profile *description) {
-  planned_function planned = {node, nullptr, {}, {}, {}};
+  planned_function planned = {node, nullptr, {}, {}, {}, {}};
   flow_graph graph = build_flow_graph(returning);
   if (graph.markers.empty())
     return planned;
 
   planned.plan = core::plan_new();
   core::place_counters(planned.plan, graph.arcs.data(), graph.arcs.size(), graph.vertex_count);
+  planned.promoted = choose_promoted_counters(graph, planned.plan->counters->len);
+  std::vector<uint32_t> promoted_arcs;
+  for (const promoted_counter &promoted : planned.promoted)
+    promoted_arcs.push_back(promoted.arc);
+  core::promote_counters(planned.plan, graph.arcs.data(), graph.arcs.size(), promoted_arcs.data(),
+                         promoted_arcs.size());
+  planned.counters.resize(planned.plan->counters->len);
   for (size_t i = 0; i < graph.arcs.size(); i++)
-    if (graph.arcs[i].value < planned.plan->counters->len)
-      planned.counters.push_back(graph.places[i]);
+    if (graph.arcs[i].value < planned.counters.size())
+      planned.counters[graph.arcs[i].value] = graph.places[i];
   planner builder(planned, records, description);
   for (const auto &[stmt, arc] : graph.markers)
     builder.add_marker(stmt, graph.arcs[arc].value);

@@ -2,7 +2,7 @@
 #ifndef CSSPGO_PLUGIN_INSTRUMENT_PLAN_H
 #define CSSPGO_PLUGIN_INSTRUMENT_PLAN_H
 
-#include "plugin/instrument_flow.h"
+#include "plugin/instrument_loops.h"
 
 namespace csspgo {
 
@@ -10,6 +10,7 @@ struct planned_function {
   cgraph_node *node;
   core::counter_plan *plan;
   std::vector<code_place> counters;
+  std::vector<promoted_counter> promoted; /* The first of those. */
   std::vector<gcall *> slots;
   /* Where to put back the caller's slot, so that a second callback finds what the first did. */
   std::vector<code_place> exits;

@@ -89,6 +89,26 @@ void place_counters(struct counter_plan *plan, struct flow_arc *arcs, uint32_t a
     }
 }
 
+void promote_counters(struct counter_plan *plan, struct flow_arc *arcs, uint32_t arc_count,
+                      const uint32_t *promoted, uint32_t promoted_count) {
+  const uint32_t counter_count = plan->counters->len;
+  g_autofree struct flow_arc **arc_of = g_new(struct flow_arc *, counter_count + 1);
+  for (struct flow_arc *arc = arcs; arc < arcs + arc_count; arc++)
+    if (arc->value < counter_count)
+      arc_of[arc->value] = arc;
+  struct plan_arc *counters = (struct plan_arc *)plan->counters->data;
+  for (uint32_t front = 0; front < promoted_count; front++) {
+    const uint32_t back = arcs[promoted[front]].value;
+    const struct plan_arc displaced = counters[front];
+    counters[front] = counters[back];
+    counters[back] = displaced;
+    arc_of[back] = arc_of[front];
+    arc_of[back]->value = back;
+    arcs[promoted[front]].value = front;
+  }
+  plan->promoted_count = promoted_count;
+}
+
 void derive_values(const struct counter_plan *plan, const uint64_t *counters, uint64_t *values) {
   /* Until its turn, a tree arc's value is what flows into its vertex less what flows out. */
   uint64_t *surplus = values + plan->counters->len;

@@ -18,6 +18,11 @@ struct flow_arc {
 void place_counters(struct counter_plan *plan, struct flow_arc *arcs, uint32_t arc_count,
                     uint32_t vertex_count);
 
+/* Renumber PLAN's counters, which are placed, so that those of the arcs PROMOTED come first and in
+   that order. */
+void promote_counters(struct counter_plan *plan, struct flow_arc *arcs, uint32_t arc_count,
+                      const uint32_t *promoted, uint32_t promoted_count);
+
 /* Set VALUES, which has room for PLAN's counters and tree arcs, from COUNTERS.  A process that
    stopped in the middle of the function leaves errors of 1; no value is made negative by them. */
 void derive_values(const struct counter_plan *plan, const uint64_t *counters, uint64_t *values);

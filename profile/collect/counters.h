@@ -9,6 +9,7 @@ struct counter_collector;
 /* How many files were added, and how many of them had each enum raw_flag. */
 struct counter_account {
   uint64_t files, incomplete, over_budget;
+  uint64_t folded; /* Those that lack any context, hot or cold. */
 };
 
 struct counter_collector *counters_new(GStringChunk *names);
@@ -16,6 +17,9 @@ void counters_free(struct counter_collector *collector);
 
 typedef struct counter_collector counter_collector_t;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(counter_collector_t, counters_free)
+
+/* By default a large profile loses its cold contexts on the way, to save time and memory. */
+void counters_keep_cold_contexts(struct counter_collector *collector, bool keep);
 
 /* Add a raw file, which ORIGIN names in messages.  A bad one adds no counts. */
 bool counters_add(struct counter_collector *collector, const void *data, size_t size,

@@ -23,17 +23,22 @@ static uint32_t index_of(const GArray *entries, const struct raw_entry *entry) {
   return entry - &g_array_index(entries, struct raw_entry, 0);
 }
 
-static bool apply_mark(const struct raw_entry *mark, struct raw_entry *counted) {
-  if (!counted || (counted->kind != RAW_NODE && counted->kind != RAW_LINK) ||
-      mark->word_count != 2 * counted->word_count)
+static bool is_counted(const struct raw_entry *entry) {
+  return entry->kind == RAW_NODE || entry->kind == RAW_LINK;
+}
+
+static bool attach_mark(const GArray *entries, const struct raw_entry *mark) {
+  struct raw_entry *counted = entry_at(entries, mark->parent);
+  if (!counted || !is_counted(counted))
     return false;
-  for (uint32_t i = 0; i < counted->word_count; i++)
-    counted->words[i] = count_subtract(counted->words[i], mark->words[2 * i]);
+  counted->mark = entries->len;
   return true;
 }
 
 static bool attach(const GArray *entries, struct raw_entry *entry) {
   const struct raw_entry *parent = entry_at(entries, entry->parent);
+  if (parent && parent->kind == RAW_THREAD)
+    entry->site = 0;
   if (!parent || entry->site >= parent->slot_count)
     return false;
   entry->parent = index_of(entries, parent);
@@ -49,14 +54,14 @@ static void read_record(struct cursor *in, GArray *entries) {
   const void *words = record ? cursor_bytes(in, record->word_count * sizeof(uint64_t)) : NULL;
   if (!words)
     return;
-  struct raw_entry entry = {record->kind,     offset,           record->parent, record->site,
-                            record->unit,     record->function, slot_count,     record->word_count,
-                            (uint64_t *)words};
+  struct raw_entry entry = {record->kind, offset,           record->parent, record->site,
+                            record->unit, record->function, slot_count,     record->word_count,
+                            NO_INDEX};
   bool is_sound = record->kind == RAW_UNIT || record->kind == RAW_THREAD;
-  if (record->kind == RAW_NODE || record->kind == RAW_LINK)
+  if (is_counted(&entry))
     is_sound = attach(entries, &entry);
   else if (record->kind == RAW_MARK)
-    is_sound = apply_mark(&entry, entry_at(entries, entry.parent));
+    is_sound = attach_mark(entries, &entry);
   if (is_sound && record->slot_count == slot_count)
     g_array_append_val(entries, entry);
   else
@@ -81,9 +86,9 @@ static bool read_header(const void *data, size_t size, const char *origin,
   if (size < sizeof *header)
     return fail(error, "%s: truncated at %zu bytes", origin, size);
   memcpy(header, data, sizeof *header);
-  if (header->version != RAW_VERSION)
-    return fail(error, "%s: raw format version %u; this profgen-lite reads version %d", origin,
-                header->version, RAW_VERSION);
+  if (header->version < RAW_OLDEST_VERSION || header->version > RAW_VERSION)
+    return fail(error, "%s: raw format version %u; this profgen-lite reads versions %d to %d",
+                origin, header->version, RAW_OLDEST_VERSION, RAW_VERSION);
   if (header->size < sizeof *header || header->size > UINT32_MAX)
     return fail(error, "%s: the header is damaged", origin);
   return header->size <= size || fail(error, "%s: truncated at %zu of %" G_GUINT64_FORMAT " bytes",
@@ -97,9 +102,8 @@ bool raw_decode(const void *data, size_t size, const char *origin, struct raw_fi
   if (!read_header(data, size, origin, &header, error))
     return false;
   file->flags = header.flags;
-  file->words = g_memdup2(data, header.size);
-  file->word_count = header.size / sizeof(uint64_t);
-  struct cursor in = cursor_over(file->words, header.size);
+  file->bytes = data;
+  struct cursor in = cursor_over(data, header.size);
   cursor_bytes(&in, sizeof header);
   while (cursor_remaining(&in))
     read_record(&in, file->entries);
@@ -108,5 +112,19 @@ bool raw_decode(const void *data, size_t size, const char *origin, struct raw_fi
 
 void raw_clear(struct raw_file *file) {
   g_array_unref(file->entries);
-  g_free(file->words);
+}
+
+bool raw_entry_fits(const struct raw_file *file, const struct raw_entry *entry,
+                    struct raw_function layout) {
+  return entry->slot_count == layout.slot_count &&
+         entry->word_count == (uint32_t)layout.counter_count + layout.promoted_count &&
+         (entry->mark == NO_INDEX ||
+          raw_entry_at(file, entry->mark)->word_count == 2U * layout.counter_count);
+}
+
+uint64_t raw_entry_count(const struct raw_file *file, const struct raw_entry *entry,
+                         struct raw_function layout, uint32_t counter) {
+  const uint64_t discarded =
+      entry->mark == NO_INDEX ? 0 : raw_words(file, raw_entry_at(file, entry->mark))[2 * counter];
+  return count_subtract(raw_count(layout, raw_words(file, entry), counter), discarded);
 }

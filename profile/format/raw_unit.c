@@ -1,16 +1,21 @@
 #include "profile/format/raw_unit.h"
 
 #include "profile/format/buffer.h"
-#include "profile/format/cursor.h"
 #include "profile/format/native.h"
 
 #include <string.h>
 #include <xxhash.h>
+#include <zstd.h>
 
 enum probe_form { FORM_PROBE, FORM_EDGE, FORM_RESOLVED_CALL, FORM_COUNT };
 
+/* The plans of the largest units take some tens of megabytes. */
+enum { MAX_PLANS_SIZE = 1 << 29 };
+
+static const char part_name[] = "a unit's description";
+
 struct counter_plan *plan_new(void) {
-  struct counter_plan *plan = g_new(struct counter_plan, 1);
+  struct counter_plan *plan = g_new0(struct counter_plan, 1);
   plan->counters = g_array_new(false, false, sizeof(struct plan_arc));
   plan->tree = g_array_new(false, false, sizeof(struct plan_tree_arc));
   plan->frames = g_array_new(false, false, sizeof(struct plan_frame));
@@ -28,27 +33,13 @@ void plan_free(struct counter_plan *plan) {
   g_free(plan);
 }
 
-struct unit_plans *unit_plans_new(struct profile *description) {
-  struct unit_plans *unit = g_new(struct unit_plans, 1);
-  *unit = (struct unit_plans){description, g_ptr_array_new()};
-  return unit;
-}
-
-void unit_plans_free(struct unit_plans *unit) {
-  FOR_EACH_POINTER (struct counter_plan, plan, unit->plans)
-    plan_free(plan);
-  g_ptr_array_unref(unit->plans);
-  profile_free(unit->description);
-  g_free(unit);
-}
-
 const char *direct_callee(const struct function *function, uint32_t probe) {
   const uint32_t call = shape_find_probe(function->shape, probe).call;
   return call == NO_INDEX ? NULL : function->shape->calls[call].callee;
 }
 
 static const struct function *frame_function(const struct counter_plan *plan, uint32_t frame) {
-  return g_array_index(plan->frames, struct plan_frame, frame).function;
+  return plan_frame_at(plan, frame)->function;
 }
 
 static void write_graph(GString *out, const struct counter_plan *plan) {
@@ -99,24 +90,46 @@ uint64_t raw_unit_hash(const void *data, size_t size) {
   return XXH3_64bits((const char *)data + skipped, size - skipped);
 }
 
-GBytes *raw_unit_encode(const struct unit_plans *unit) {
-  g_autoptr(GPtrArray) functions = sorted_functions(unit->description->functions);
+/* Each plan follows its size, and all are compressed together. */
+static void write_plans(GString *out, const struct profile *description,
+                        const struct counter_plan *const *plans, uint32_t plan_count) {
+  g_autoptr(GPtrArray) functions = sorted_functions(description->functions);
   g_autoptr(GHashTable) indexes = g_hash_table_new(NULL, NULL);
   for (uint32_t i = 0; i < functions->len; i++)
     g_hash_table_insert(indexes, functions->pdata[i], GUINT_TO_POINTER(i));
+  g_autoptr(GString) all = buffer_new(), one = buffer_new();
+  for (uint32_t i = 0; i < plan_count; i++) {
+    write_plan(g_string_truncate(one, 0), plans[i], indexes);
+    buffer_uleb(all, one->len);
+    buffer_bytes(all, one->str, one->len);
+  }
+  const size_t room = ZSTD_compressBound(all->len);
+  g_autofree void *packed = g_malloc(room);
+  const size_t packed_size = ZSTD_compress(packed, room, all->str, all->len, ZSTD_CLEVEL_DEFAULT);
+  if (ZSTD_isError(packed_size)) /* Only for want of memory, which ends GLib's functions too. */
+    g_error("zstd: %s", ZSTD_getErrorName(packed_size));
+  buffer_uleb(out, all->len);
+  buffer_uleb(out, packed_size);
+  buffer_bytes(out, packed, packed_size);
+}
 
-  struct raw_unit head = {.version = RAW_VERSION, .function_count = unit->plans->len};
+struct raw_function plan_layout(const struct counter_plan *plan) {
+  return (struct raw_function){plan->counters->len, plan->promoted_count, plan->slots->len};
+}
+
+GBytes *raw_unit_encode(const struct profile *description, const struct counter_plan *const *plans,
+                        uint32_t plan_count) {
+  struct raw_unit head = {.version = RAW_VERSION, .function_count = plan_count};
   GString *out = buffer_new();
   buffer_bytes(out, &head, sizeof head);
-  FOR_EACH_POINTER (const struct counter_plan, plan, unit->plans) {
-    buffer_u32(out, plan->counters->len);
-    buffer_u32(out, plan->slots->len);
+  for (uint32_t i = 0; i < plan_count; i++) {
+    const struct raw_function layout = plan_layout(plans[i]);
+    buffer_bytes(out, &layout, sizeof layout);
   }
-  g_autoptr(GBytes) description = native_encode(unit->description);
-  buffer_uleb(out, g_bytes_get_size(description));
-  buffer_bytes(out, g_bytes_get_data(description, NULL), g_bytes_get_size(description));
-  FOR_EACH_POINTER (const struct counter_plan, plan, unit->plans)
-    write_plan(out, plan, indexes);
+  g_autoptr(GBytes) described = native_encode(description);
+  buffer_uleb(out, g_bytes_get_size(described));
+  buffer_bytes(out, g_bytes_get_data(described, NULL), g_bytes_get_size(described));
+  write_plans(out, description, plans, plan_count);
   while (out->len % sizeof(uint64_t))
     buffer_u8(out, 0);
 
@@ -171,7 +184,7 @@ static void read_frames(struct cursor *in, struct counter_plan *plan, const GPtr
 static void read_probe(struct cursor *in, struct counter_plan *plan, GStringChunk *names) {
   struct plan_probe probe;
   probe.frame = cursor_index(in, plan->frames->len);
-  probe.value = cursor_index(in, plan->counters->len + plan->tree->len);
+  probe.value = cursor_index(in, plan_value_count(plan));
   const enum probe_form form = cursor_index(in, FORM_COUNT);
   if (!cursor_ok(in))
     return;
@@ -187,12 +200,15 @@ static void read_probe(struct cursor *in, struct counter_plan *plan, GStringChun
   g_array_append_val(plan->probes, probe);
 }
 
-static struct counter_plan *read_plan(struct cursor *in, struct cursor *sizes,
+static struct counter_plan *read_plan(struct cursor *in, struct raw_function layout,
                                       const GPtrArray *functions, GStringChunk *names) {
   struct counter_plan *plan = plan_new();
-  read_graph(in, plan, cursor_u32(sizes));
+  plan->promoted_count = layout.promoted_count;
+  if (layout.promoted_count > layout.counter_count)
+    cursor_fail(in, "more promoted counters than counters");
+  read_graph(in, plan, layout.counter_count);
   read_frames(in, plan, functions);
-  for (uint32_t left = cursor_u32(sizes); left && cursor_ok(in); left--) {
+  for (uint32_t left = layout.slot_count; left && cursor_ok(in); left--) {
     const struct plan_site site = read_site(in, plan);
     g_array_append_val(plan->slots, site);
   }
@@ -210,31 +226,55 @@ static struct raw_unit read_head(struct cursor *in) {
   memcpy(&head, bytes, sizeof head);
   if (head.hash != raw_unit_hash(bytes, size))
     cursor_fail(in, "wrong checksum");
-  else if (head.version != RAW_VERSION)
+  else if (head.version < RAW_OLDEST_VERSION || head.version > RAW_VERSION)
     cursor_fail(in, "compiled by another version of the plugin");
   return head;
 }
 
-struct unit_plans *raw_unit_decode(const void *data, size_t size, const char *origin,
-                                   GStringChunk *names, GError **error) {
-  static const char part[] = "a unit's description";
+bool raw_unit_split(const void *data, size_t size, const char *origin, struct raw_unit_parts *parts,
+                    GError **error) {
   struct cursor in = cursor_over(data, size);
-  const struct raw_unit head = read_head(&in);
-  struct cursor sizes = cursor_take(&in, head.function_count * sizeof(struct raw_function));
-  const uint32_t described_size = cursor_count(&in, 1);
-  const void *described = cursor_bytes(&in, described_size);
-  if (!cursor_check(&in, origin, part, error))
-    return NULL;
-  struct profile *description = native_decode(described, described_size, origin, names, error);
-  if (!description)
-    return NULL;
+  parts->head = read_head(&in);
+  parts->functions = cursor_bytes(&in, parts->head.function_count * sizeof(struct raw_function));
+  parts->description_size = cursor_count(&in, 1);
+  parts->description = cursor_bytes(&in, parts->description_size);
+  parts->plans = in;
+  return cursor_check(&in, origin, part_name, error);
+}
 
-  struct unit_plans *unit = unit_plans_new(description);
-  g_autoptr(GPtrArray) functions = sorted_functions(description->functions);
-  while (unit->plans->len < head.function_count && cursor_ok(&in))
-    g_ptr_array_add(unit->plans, read_plan(&in, &sizes, functions, names));
-  if (cursor_check(&in, origin, part, error))
-    return unit;
-  unit_plans_free(unit);
+/* NULL on failure, which IN then tells. */
+static GBytes *unpack_plans(struct cursor *in) {
+  const uint32_t size = cursor_index(in, MAX_PLANS_SIZE), packed_size = cursor_count(in, 1);
+  const void *packed = cursor_bytes(in, packed_size);
+  if (!packed)
+    return NULL;
+  g_autofree void *plain = g_malloc(size + 1);
+  if (ZSTD_decompress(plain, size, packed, packed_size) == size)
+    return g_bytes_new_take(g_steal_pointer(&plain), size);
+  cursor_fail(in, "damaged plans");
   return NULL;
+}
+
+bool raw_unit_read_plans(const struct raw_unit_parts *parts, const GPtrArray *functions,
+                         const bool *wanted, struct counter_plan **plans, const char *origin,
+                         GStringChunk *names, GError **error) {
+  const bool has_sizes = parts->head.version > 1;
+  struct cursor in = parts->plans;
+  g_autoptr(GBytes) unpacked = has_sizes ? unpack_plans(&in) : NULL;
+  if (unpacked)
+    in = cursor_over_bytes(unpacked);
+  for (uint32_t i = 0; i < parts->head.function_count && cursor_ok(&in); i++) {
+    const uint32_t size = has_sizes ? cursor_count(&in, 1) : 0;
+    const bool is_missing = wanted[i] && !plans[i];
+    if (has_sizes && !is_missing) {
+      cursor_bytes(&in, size);
+      continue;
+    }
+    struct counter_plan *plan = read_plan(&in, parts->functions[i], functions, names);
+    if (is_missing && cursor_ok(&in))
+      plans[i] = plan;
+    else
+      plan_free(plan);
+  }
+  return cursor_check(&in, origin, unpacked ? "a unit's plans" : part_name, error);
 }

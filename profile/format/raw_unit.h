@@ -4,6 +4,7 @@
 #ifndef CSSPGO_FORMAT_RAW_UNIT_H
 #define CSSPGO_FORMAT_RAW_UNIT_H
 
+#include "profile/format/cursor.h"
 #include "profile/model/profile.h"
 #include "runtime/counters/layout.h"
 
@@ -42,37 +43,62 @@ struct plan_probe {
 
 /* The counters of one compiled function. */
 struct counter_plan {
-  GArray *counters; /* struct plan_arc */
-  GArray *tree;     /* struct plan_tree_arc */
-  GArray *frames;   /* struct plan_frame; never empty. */
-  GArray *slots;    /* struct plan_site */
-  GArray *probes;   /* struct plan_probe */
+  GArray *counters;        /* struct plan_arc */
+  GArray *tree;            /* struct plan_tree_arc */
+  GArray *frames;          /* struct plan_frame; never empty. */
+  GArray *slots;           /* struct plan_site */
+  GArray *probes;          /* struct plan_probe */
+  uint32_t promoted_count; /* The first counters, which have progress words. */
 };
 
 struct counter_plan *plan_new(void);
 void plan_free(struct counter_plan *plan);
 
+static inline uint32_t plan_value_count(const struct counter_plan *plan) {
+  return plan->counters->len + plan->tree->len;
+}
+
+static inline const struct plan_frame *plan_frame_at(const struct counter_plan *plan,
+                                                     uint32_t frame) {
+  return &g_array_index(plan->frames, struct plan_frame, frame);
+}
+
+static inline struct plan_site plan_slot(const struct counter_plan *plan, uint32_t site) {
+  return g_array_index(plan->slots, struct plan_site, site);
+}
+
+/* Of the nodes that follow PLAN. */
+struct raw_function plan_layout(const struct counter_plan *plan);
+
 /* The name in FUNCTION's shape of the callee at PROBE; NULL for a block or an indirect call. */
 const char *direct_callee(const struct function *function, uint32_t probe);
 
-struct unit_plans {
-  struct profile *description; /* One unit, with its instrumented functions. */
-  GPtrArray *plans;            /* struct counter_plan, whose frames are those functions. */
-};
-
-/* A struct raw_unit and what follows it. */
-GBytes *raw_unit_encode(const struct unit_plans *unit);
+/* A struct raw_unit and what follows it.  DESCRIPTION is one unit, with its instrumented functions,
+   which are the frames of the PLANS. */
+GBytes *raw_unit_encode(const struct profile *description, const struct counter_plan *const *plans,
+                        uint32_t plan_count);
 
 /* What the hash of such bytes must be.  SIZE covers at least the struct. */
 uint64_t raw_unit_hash(const void *data, size_t size);
 
-/* ORIGIN names the bytes in messages.  Returns NULL on failure. */
-struct unit_plans *raw_unit_decode(const void *data, size_t size, const char *origin,
-                                   GStringChunk *names, GError **error);
+/* Such bytes, checked and split.  Most of a program does not run, so the parts are read apart. */
+struct raw_unit_parts {
+  struct raw_unit head;
+  const struct raw_function *functions;
+  const void *description;
+  size_t description_size;
+  struct cursor plans;
+};
 
-/* Takes over DESCRIPTION. */
-struct unit_plans *unit_plans_new(struct profile *description);
-void unit_plans_free(struct unit_plans *unit);
+/* DATA is aligned for a struct raw_unit.  ORIGIN names the bytes in messages. */
+bool raw_unit_split(const void *data, size_t size, const char *origin, struct raw_unit_parts *parts,
+                    GError **error);
+
+/* Fill in each of the unit's PLANS that is WANTED and still NULL.  FUNCTIONS stand for those of its
+   description, in canonical order. */
+bool raw_unit_read_plans(const struct raw_unit_parts *parts, const GPtrArray *functions,
+                         const bool *wanted, struct counter_plan **plans, const char *origin,
+                         GStringChunk *names, GError **error);
 
 G_END_DECLS
 

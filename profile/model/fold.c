@@ -4,9 +4,6 @@
 #include "profile/model/summary.h"
 
 enum {
-  /* GCC calls hot the blocks that make up 99% of all counts.  A context that weighs less in all
-     than the least of the blocks that make up this much has no hot block or call. */
-  WARM_PER_MILLION = 999000,
   /* Folding a tree moves its branches under a root, where with others they may be worth keeping:
      a wrapper called from many cold places keeps its callee's context.  This bounds the retries. */
   MAX_ROUNDS = 16,

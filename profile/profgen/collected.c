@@ -56,6 +56,10 @@ int write_counted(struct counter_collector *counters, const struct collected_opt
     report_warning("%" PRIu64 " of %" PRIu64 " processes used up their memory for contexts, and "
                    "counted the rest without one; CSSPGO_MEMORY_MB allows more",
                    account.over_budget, account.files);
+  else if (account.folded && options->keep_cold_contexts)
+    report_warning("%" PRIu64 " of %" PRIu64 " processes had too many contexts to keep the cold "
+                   "ones; CSSPGO_MEMORY_MB allows more",
+                   account.folded, account.files);
   return write_collected(profile, options);
 }
 

@@ -43,6 +43,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state) {
 static int generate_from_counters(const GPtrArray *files, GStringChunk *names,
                                   const struct generate_options *options) {
   g_autoptr(counter_collector_t) counters = counters_new(names);
+  counters_keep_cold_contexts(counters, options->collected.keep_cold_contexts);
   GError *error = NULL;
   struct progress progress = progress_start("Reading counters", files->len);
   for (unsigned i = 0; i < files->len && add_raw_file(counters, files->pdata[i], &error); i++)

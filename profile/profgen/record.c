@@ -10,6 +10,9 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+/* In megabytes, of which 68 are for any context however cold. */
+#define MEMORY_FOR_ALL_CONTEXTS "96"
+
 struct record_options {
   struct collected_options collected;
   struct sample_options sampling;
@@ -96,9 +99,13 @@ static int write_harvest(const struct harvest *harvest, const struct record_opti
 static int record_counters(const struct record_options *options, const char *folder) {
   g_autoptr(GStringChunk) names = g_string_chunk_new(1 << 16);
   g_autoptr(counter_collector_t) counters = counters_new(names);
+  counters_keep_cold_contexts(counters, options->collected.keep_cold_contexts);
   struct harvest harvest = {.folder = folder, .counters = counters};
   g_auto(GStrv) environment =
       g_environ_setenv(g_get_environ(), RAW_DIRECTORY_VARIABLE, folder, true);
+  if (options->collected.keep_cold_contexts)
+    environment =
+        g_environ_setenv(environment, RAW_MEMORY_VARIABLE, MEMORY_FOR_ALL_CONTEXTS, false);
   const struct supervised_command command = {options->command, environment,
                                              strcmp(options->collected.output.path, "-") == 0,
                                              gather, &harvest};

@@ -74,21 +74,16 @@ static bool make_room(size_t size) {
   return false;
 }
 
-static void fill_slots(struct raw_record *record, struct raw_record *target) {
-  for (uint32_t site = 0; site < record->slot_count; site++)
-    *record_slot(record, site) = target;
-}
-
 struct raw_record *arena_add(const struct raw_record *model, const uint64_t *words) {
-  const size_t size =
-      sizeof *model + (1 + (size_t)model->slot_count + model->word_count) * sizeof *words;
+  const size_t size = record_size(model);
   if (!make_room(size))
     return NULL;
   uint64_t *start = (uint64_t *)(arena.base + arena.used);
   *start = model->slot_count;
   struct raw_record *record = (struct raw_record *)(start + 1 + model->slot_count);
   *record = *model;
-  fill_slots(record, record);
+  for (uint32_t site = 0; site < record->slot_count; site++)
+    *record_slot(record, site) = record;
   if (words)
     copy_words(record_words(record), words, model->word_count);
   arena.used += size;
@@ -110,7 +105,9 @@ struct raw_record *arena_next(struct raw_record *record) {
 /* COPY was taken while the parent ran on, so it may refer to records past its own end. */
 static void disinherit(char *copy) {
   for (struct raw_record *record = NULL; (record = next_in(copy, record));) {
-    fill_slots(record, record_at((char *)record - copy));
+    for (uint32_t site = 0; site < record->slot_count; site++)
+      if (record_offset(*record_slot(record, site)) >= arena.used)
+        *record_slot(record, site) = record_at((char *)record - copy);
     if (record->unit >= arena.used)
       record->unit = 0;
     for (uint32_t i = 0; record->kind != RAW_UNIT && i < record->word_count; i++)
@@ -135,7 +132,7 @@ void arena_move_to_file(bool after_fork) {
   }
   copy_words(copy, arena.base, arena.used / sizeof(uint64_t));
   ((struct raw_header *)copy)->size = arena.used;
-  ((struct raw_header *)copy)->flags = 0;
+  ((struct raw_header *)copy)->flags &= ~RAW_INCOMPLETE;
   if (after_fork)
     disinherit(copy);
 

@@ -43,6 +43,22 @@ static inline uint64_t *record_words(struct raw_record *record) {
   return (uint64_t *)(record + 1);
 }
 
+static inline size_t record_size(const struct raw_record *record) {
+  return sizeof *record + (1 + (size_t)record->slot_count + record->word_count) * sizeof(uint64_t);
+}
+
+static inline struct raw_function unit_function(const struct raw_unit *unit, uint32_t function) {
+  return ((const struct raw_function *)(unit + 1))[function];
+}
+
+/* What the words of a node or a link are. */
+static inline struct raw_function record_function(const struct raw_record *record) {
+  if (record->kind == RAW_LINK)
+    return link_layout;
+  return unit_function((const struct raw_unit *)record_words(record_at(record->unit)),
+                       record->function);
+}
+
 /* Append a record like MODEL, with a copy of WORDS or else zeros.  NULL if there is no room. */
 struct raw_record *arena_add(const struct raw_record *model, const uint64_t *words);
 
@@ -50,6 +66,10 @@ struct raw_record *arena_add(const struct raw_record *model, const uint64_t *wor
 struct raw_record *arena_next(struct raw_record *record);
 
 void arena_set_flag(enum raw_flag flag);
+
+static inline bool arena_has_flag(enum raw_flag flag) {
+  return ((const struct raw_header *)arena.base)->flags & flag;
+}
 
 /* Move the records into a new raw file.  In a process that has just forked, and still shares its
    parent's file, their counts start from zero. */

@@ -7,7 +7,13 @@
 
    A slot stands for a call site and caches the record that was last reached through it; at first it
    points to its own record.  Slot 0 lies next to the record.  Readers ignore slots: records refer
-   to each other by the offset of their struct raw_record. */
+   to each other by the offset of their struct raw_record.
+
+   A node's words are its function's counters, and then a progress word for each of the first few,
+   which loops keep in registers.  The count is the larger of the two words.
+
+   Version 1 had no progress words, gave each node under a thread the site 0, and did not compress
+   a unit's plans. */
 #ifndef CSSPGO_RUNTIME_COUNTERS_LAYOUT_H
 #define CSSPGO_RUNTIME_COUNTERS_LAYOUT_H
 
@@ -16,16 +22,20 @@
 #define RAW_MAGIC "\177csspgoR"
 #define RAW_SUFFIX ".csraw"
 #define RAW_DIRECTORY_VARIABLE "CSSPGO_RAW_DIR"
+#define RAW_MEMORY_VARIABLE "CSSPGO_MEMORY_MB"
 
 enum {
-  RAW_VERSION = 1,
+  RAW_OLDEST_VERSION = 1,
+  RAW_VERSION = 2,
   RAW_MAX_COUNTERS = 1 << 18, /* Of one function. */
+  RAW_MAX_PROMOTED = (1 << 12) - 1,
   RAW_MAX_SLOTS = 1 << 17,
 };
 
 enum raw_flag {
   RAW_INCOMPLETE = 1,  /* The file could not grow, so some code that ran has no record. */
-  RAW_OVER_BUDGET = 2, /* Some contexts were folded for want of memory. */
+  RAW_OVER_BUDGET = 2, /* Even hot contexts were folded for want of memory. */
+  RAW_FOLDED_COLD = 4, /* Some contexts had to prove hot before they got a node. */
 };
 
 struct raw_header {
@@ -40,7 +50,7 @@ enum raw_kind {
   RAW_THREAD = 0x64726874, /* The root of a tree of nodes, with one slot. */
   RAW_NODE = 0x65646f6e,   /* The counters of a function in one context. */
   RAW_LINK = 0x6b6e696c,   /* One counter and one slot: the calls of one address from one site. */
-  RAW_MARK = 0x6b72616d, /* For each counter of its parent: what to subtract, and its last value. */
+  RAW_MARK = 0x6b72616d,   /* For each count of its parent: what to subtract, and its last value. */
 };
 
 struct raw_record {
@@ -48,12 +58,14 @@ struct raw_record {
   uint32_t parent; /* Of a thread: the thread before it, or 0. */
   union {
     uint32_t site;     /* The index of the parent's slot. */
+    uint32_t calls;    /* Of a base node, whose parent is a thread: its calls by cold contexts. */
     uint32_t task;     /* Of a thread: the kernel's id of its present owner. */
     uint32_t unloaded; /* Of a unit: whether its destructor has run. */
   };
   uint32_t unit, function; /* A link has these once its first callee arrives. */
-  uint32_t depth;
-  uint64_t key; /* Of a node: raw_function_key.  Of a link: the address. */
+  uint16_t depth;          /* Readers ignore this and the next. */
+  uint16_t call_weight;    /* Of a base node: what a call weighs, going by those so far. */
+  uint64_t key;            /* Of a node: raw_function_key.  Of a link: the address. */
 };
 
 /* What each object file says about itself.  A struct raw_function for each function follows, and
@@ -64,8 +76,22 @@ struct raw_unit {
 };
 
 struct raw_function {
-  uint32_t counter_count, slot_count;
+  uint32_t counter_count : 20, promoted_count : 12;
+  uint32_t slot_count;
 };
+
+static const struct raw_function link_layout = {1, 0, 1};
+
+/* The count of COUNTER among the WORDS of a node of FUNCTION. */
+static inline uint64_t raw_count(struct raw_function function, const uint64_t *words,
+                                 uint32_t counter) {
+  const uint64_t settled = __atomic_load_n(&words[counter], __ATOMIC_RELAXED);
+  const uint64_t progress =
+      counter < function.promoted_count
+          ? __atomic_load_n(&words[function.counter_count + counter], __ATOMIC_RELAXED)
+          : 0;
+  return progress > settled ? progress : settled;
+}
 
 /* No key is an address, nor one of the largest numbers. */
 static inline uint64_t raw_function_key(uint64_t unit_hash, uint32_t function) {

@@ -2,6 +2,7 @@
 #include "runtime/counters/process.h"
 
 #include "runtime/counters/arena.h"
+#include "runtime/counters/budget.h"
 #include "runtime/counters/file.h"
 #include "runtime/counters/system.h"
 
@@ -11,7 +12,6 @@
 #include <signal.h>
 #include <stdlib.h>
 
-enum { DEFAULT_BUDGET_MB = 64, MAX_BUDGET_MB = 2048 };
 /* A new thread asks this many others whether they have ended, so starting one stays quick.  The
    next goes on where it stopped, so all are asked in turn. */
 enum { THREADS_TO_ASK = 16 };
@@ -27,7 +27,6 @@ struct fork_page {
 static struct fork_page *page;
 static long process_id;
 static bool has_started;
-static size_t budget = (size_t)DEFAULT_BUDGET_MB << 20;
 static uint32_t newest_thread, next_thread_to_ask;
 
 __thread struct raw_record *thread_root __attribute__((tls_model("initial-exec")));
@@ -84,18 +83,6 @@ static void in_child(void) {
   process_unlock(process_lock());
 }
 
-static void choose_budget(const char *megabytes) {
-  static const char complaint[] =
-      "csspgo: warning: ignoring CSSPGO_MEMORY_MB, which must be a number from 0 to 2048\n";
-  size_t value = 0;
-  for (; *megabytes >= '0' && *megabytes <= '9' && value <= MAX_BUDGET_MB; megabytes++)
-    value = 10 * value + *megabytes - '0';
-  if (*megabytes || value > MAX_BUDGET_MB)
-    syscall(SYS_write, (long)STDERR_FILENO, complaint, sizeof complaint - 1);
-  else
-    budget = value << 20;
-}
-
 static const char *setting(const char *name) {
   const char *value = secure_getenv(name);
   return value && *value ? value : NULL;
@@ -105,22 +92,15 @@ void process_start(void) {
   static bool is_claimed;
   if (__atomic_exchange_n(&is_claimed, true, __ATOMIC_RELAXED))
     return;
-  const char *directory = setting(RAW_DIRECTORY_VARIABLE), *memory = setting("CSSPGO_MEMORY_MB");
+  const char *directory = setting(RAW_DIRECTORY_VARIABLE), *memory = setting(RAW_MEMORY_VARIABLE);
   const struct saved_state saved = process_lock();
   if (memory)
-    choose_budget(memory);
+    budget_choose(memory);
   file_choose_directory(directory ? directory : "csspgo-raw");
   arena_move_to_file(false);
   has_started = true;
   process_unlock(saved);
   pthread_atfork(NULL, NULL, in_child);
-}
-
-bool process_within_budget(void) {
-  if (arena.used < budget && arena.used < arena.range / 2)
-    return true;
-  arena_set_flag(RAW_OVER_BUDGET);
-  return false;
 }
 
 /* Asking the kernel is surer than a destructor, after which a thread may still run user code. */

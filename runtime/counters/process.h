@@ -23,9 +23,6 @@ void process_unlock(struct saved_state saved);
    runs before them may find libc unready. */
 void process_start(void);
 
-/* Whether there is memory for another context.  The caller holds the lock. */
-bool process_within_budget(void);
-
 /* The root of this thread's tree, once it has one. */
 extern __thread struct raw_record *thread_root __attribute__((tls_model("initial-exec")));
 

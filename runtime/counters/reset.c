@@ -11,7 +11,7 @@ static struct raw_record *mark_of(struct raw_record *record) {
   if (mark)
     return mark;
   mark = arena_add(&(struct raw_record){.kind = RAW_MARK,
-                                        .word_count = 2 * record->word_count,
+                                        .word_count = 2 * record_function(record).counter_count,
                                         .parent = record_offset(record)},
                    NULL);
   if (mark)
@@ -24,9 +24,11 @@ static void mark_all(bool discard) {
   for (struct raw_record *record = NULL; (record = arena_next(record));) {
     struct raw_record *mark =
         record->kind == RAW_NODE || record->kind == RAW_LINK ? mark_of(record) : NULL;
-    for (uint32_t i = 0; mark && i < record->word_count; i++) {
+    for (uint32_t i = 0; mark && i < mark->word_count / 2; i++) {
       uint64_t *discarded = &record_words(mark)[2 * i], *last = discarded + 1;
-      const uint64_t now = __atomic_load_n(&record_words(record)[i], __ATOMIC_RELAXED);
+      const uint64_t now = raw_count(record_function(record), record_words(record), i);
+      if (now < *last) /* A handler's loop has overwritten the progress of another. */
+        continue;
       if (discard)
         *discarded += now - *last;
       *last = now;

@@ -7,9 +7,13 @@
                 if (link->key != address) link = __csspgo_link(record_slot(node, site), address);
                 record_words(link)[0]++, __csspgo_slot = record_slot(link, 0);
 
+   A context that has no node is counted in its function's base node, a child of the thread's root.
+   Its slot does not remember that, so each such call comes here and can earn it one (budget.h).
+
    There is no shadow stack, so exceptions, longjmp and tail calls need no care.  Each thread has a
    tree of its own, so counting needs no atomics.  SPDX-License-Identifier: MIT */
 #include "runtime/counters/arena.h"
+#include "runtime/counters/budget.h"
 #include "runtime/counters/process.h"
 #include "runtime/counters/table.h"
 
@@ -33,10 +37,6 @@ static struct raw_record *scratch_record(uint32_t slot_count) {
   return &scratch.record;
 }
 
-static const struct raw_function *function_of(const struct raw_unit *unit, uint32_t function) {
-  return (const struct raw_function *)(unit + 1) + function;
-}
-
 static struct raw_record *unit_record(const struct raw_unit *unit) {
   struct raw_record *record = table_find(&arena, unit->hash);
   if (record)
@@ -48,11 +48,31 @@ static struct raw_record *unit_record(const struct raw_unit *unit) {
   return record;
 }
 
+/* Whether SLOT, which is in the arena, still points to its own record. */
+static bool is_unused(struct raw_record **slot) {
+  struct raw_record *record = *slot;
+  return (size_t)(record_slot(record, 0) - slot) < record->slot_count;
+}
+
 /* Slots point into the arena, and the start of a record does not. */
 static struct raw_record *slot_owner(struct raw_record **slot) {
+  if (is_unused(slot))
+    return *slot;
   while (arena_holds(*slot))
     slot++;
   return (struct raw_record *)slot;
+}
+
+/* Most slots only ever lead to one record.  The table has those of the others. */
+static struct raw_record *remember(struct raw_record **slot, struct raw_record *record) {
+  if (!record)
+    return NULL;
+  struct raw_record *previous = *slot;
+  if (!is_unused(slot)) {
+    table_set(slot, previous->key, previous);
+    table_set(slot, record->key, record);
+  }
+  return *slot = record;
 }
 
 static uint32_t slot_site(struct raw_record *owner, struct raw_record **slot) {
@@ -65,60 +85,88 @@ static struct raw_record *active_node(struct raw_record *node, uint64_t key) {
   return node->kind == RAW_NODE ? node : NULL;
 }
 
-/* The node for CALLEE at SITE of PARENT.  Recursion folds into the active node of the same
-   function, and what is too deep or over the budget into the thread's context-free one. */
-static struct raw_record *child_node(struct raw_record *parent, uint32_t site,
-                                     struct raw_record *callee) {
-  struct raw_record **slot = record_slot(parent, site);
-  struct raw_record *node = table_find(slot, callee->key);
+static struct raw_record *find_base(uint64_t key) {
+  return table_find(record_slot(thread_root, 0), key);
+}
+
+/* DEPTH is the one that a new node gets. */
+static struct raw_record *base_node(struct raw_record *callee, uint16_t depth) {
+  struct raw_record *node = find_base(callee->key);
   if (node)
     return node;
-  node = active_node(parent, callee->key);
-  if (!node && parent->kind == RAW_NODE && (parent->depth == MAX_DEPTH || !process_within_budget()))
-    node = child_node(thread_root, 0, callee);
-  if (!node) {
-    callee->parent = record_offset(parent);
-    callee->site = site;
-    callee->depth = parent->depth + 1;
-    node = arena_add(callee, NULL);
-  }
+  callee->parent = record_offset(thread_root);
+  callee->depth = depth;
+  node = arena_add(callee, NULL);
   if (node)
-    table_set(slot, callee->key, node);
+    table_set(record_slot(thread_root, 0), callee->key, node);
   return node;
 }
 
+/* A function's first node costs no more in its context than as a base node. */
+static bool is_first_node(uint64_t key) {
+  return !table_find(&scratch, key);
+}
+
+/* The node for CALLEE at SLOT, which stands for SITE of PARENT.  Recursion folds into the active
+   node of the same function, and what is too deep or too cold into the base node. */
+static struct raw_record *child_node(struct raw_record **slot, struct raw_record *parent,
+                                     uint32_t site, struct raw_record *callee, bool is_hot) {
+  struct raw_record *node = active_node(parent, callee->key);
+  if (node)
+    return remember(slot, node);
+  if (budget_is_spent())
+    arena_set_flag(RAW_OVER_BUDGET);
+  if (budget_is_spent() || parent->depth == MAX_DEPTH)
+    return remember(slot, base_node(callee, SHALLOW_LEVELS));
+  const bool is_first = is_first_node(callee->key);
+  if (!is_hot && !is_first && !budget_is_free(parent->depth)) {
+    arena_set_flag(RAW_FOLDED_COLD);
+    return base_node(callee, SHALLOW_LEVELS);
+  }
+  callee->parent = record_offset(parent);
+  callee->site = site;
+  callee->depth = parent->depth + 1;
+  node = arena_add(callee, NULL);
+  if (!node)
+    return NULL;
+  budget_charge(node);
+  if (is_first)
+    table_set(&scratch, node->key, node);
+  return remember(slot, node);
+}
+
 /* The first to arrive at a link is its target; any other was not called from there. */
-static struct raw_record *linked_node(struct raw_record *link, struct raw_record *callee) {
+static struct raw_record *linked_node(struct raw_record *link, struct raw_record *callee,
+                                      bool is_hot) {
   if (!link->unit) {
     link->function = callee->function;
     __atomic_store_n(&link->unit, callee->unit, __ATOMIC_RELEASE);
   }
-  struct raw_record *node = link->unit == callee->unit && link->function == callee->function
-                                ? child_node(record_at(link->parent), link->site, callee)
-                                : child_node(thread_root, 0, callee);
-  if (node)
-    table_set(record_slot(link, 0), callee->key, node);
-  return node;
+  struct raw_record **slot = record_slot(link, 0);
+  return link->unit == callee->unit && link->function == callee->function
+             ? child_node(slot, record_at(link->parent), link->site, callee, is_hot)
+             : remember(slot, base_node(callee, 1));
 }
 
 static struct raw_record *new_node(struct raw_record **slot, const struct raw_unit *unit,
-                                   uint32_t function) {
+                                   uint32_t index, bool is_hot) {
   if (!thread_root)
     thread_take_tree();
   const struct raw_record *described = unit_record(unit);
   if (!thread_root || !described)
     return NULL;
+  const struct raw_function function = unit_function(unit, index);
   struct raw_record callee = {.kind = RAW_NODE,
-                              .slot_count = function_of(unit, function)->slot_count,
-                              .word_count = function_of(unit, function)->counter_count,
+                              .slot_count = function.slot_count,
+                              .word_count = function.counter_count + function.promoted_count,
                               .unit = record_offset(described),
-                              .function = function,
-                              .key = raw_function_key(unit->hash, function)};
-  if (!arena_holds(slot))
-    return child_node(thread_root, 0, &callee);
-  struct raw_record *owner = slot_owner(slot);
-  return owner->kind == RAW_LINK ? linked_node(owner, &callee)
-                                 : child_node(owner, slot_site(owner, slot), &callee);
+                              .function = index,
+                              .key = raw_function_key(unit->hash, index)};
+  struct raw_record *owner = arena_holds(slot) ? slot_owner(slot) : thread_root;
+  if (owner == thread_root)
+    return base_node(&callee, 1);
+  return owner->kind == RAW_LINK ? linked_node(owner, &callee, is_hot)
+                                 : child_node(slot, owner, slot_site(owner, slot), &callee, is_hot);
 }
 
 /* Under an IFUNC resolver the current slot starts out null, and libc cannot be called yet. */
@@ -127,22 +175,36 @@ static bool is_relocating(struct raw_record **slot) {
 }
 
 __attribute__((noinline)) static struct raw_record *
-enter_anew(struct raw_record **slot, const struct raw_unit *unit, uint32_t function) {
+enter_anew(struct raw_record **slot, const struct raw_unit *unit, uint32_t function, bool is_hot) {
   struct raw_record *node = NULL;
   if (!arena.is_exhausted && !is_relocating(slot)) {
     const struct saved_state saved = process_lock();
-    node = new_node(slot, unit, function);
+    node = new_node(slot, unit, function, is_hot);
     process_unlock(saved);
   }
-  return node ? node : scratch_record(function_of(unit, function)->slot_count);
+  return node ? node : scratch_record(unit_function(unit, function).slot_count);
+}
+
+/* Whether nothing but heat could give a call through SLOT a node, and nothing else is to be noted.
+ */
+static bool needs_heat(struct raw_record **slot) {
+  const struct raw_record *owner = slot_owner(slot);
+  return owner->unit && !budget_is_free(owner->depth) && arena_has_flag(RAW_FOLDED_COLD);
 }
 
 struct raw_record *__csspgo_enter(struct raw_record **slot, const struct raw_unit *unit,
                                   uint32_t function) {
-  if (!arena_holds(slot) && thread_root)
-    slot = record_slot(thread_root, 0);
-  struct raw_record *node = table_find(slot, raw_function_key(unit->hash, function));
-  return node ? *slot = node : enter_anew(slot, unit, function);
+  const uint64_t key = raw_function_key(unit->hash, function);
+  const bool has_caller = arena_holds(slot);
+  struct raw_record *node = has_caller && !is_unused(slot) ? table_find(slot, key) : NULL;
+  if (node)
+    return *slot = node;
+  struct raw_record *base = thread_root ? find_base(key) : NULL;
+  if (base && !has_caller)
+    return base;
+  if (!base || !needs_heat(slot))
+    return enter_anew(slot, unit, function, false);
+  return budget_note_cold_call(slot, base) ? enter_anew(slot, unit, function, true) : base;
 }
 
 __attribute__((noinline)) static struct raw_record *new_link(struct raw_record **slot,
@@ -156,10 +218,11 @@ __attribute__((noinline)) static struct raw_record *new_link(struct raw_record *
                                                            .word_count = 1,
                                                            .parent = record_offset(owner),
                                                            .site = slot_site(owner, slot),
+                                                           .depth = owner->depth,
                                                            .key = address},
                                       NULL);
-  if (link)
-    table_set(slot, address, link);
+  if (remember(slot, link))
+    budget_charge(link);
   process_unlock(saved);
   return link ? link : scratch_record(1);
 }

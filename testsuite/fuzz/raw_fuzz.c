@@ -11,10 +11,10 @@ static void repair_checksums(char *data, size_t size) {
   struct raw_file file;
   if (raw_decode(data, size, "input", &file, NULL))
     FOR_EACH_ELEMENT (const struct raw_entry, entry, file.entries) {
-      const size_t unit_size = entry->word_count * sizeof *entry->words;
+      const size_t unit_size = entry->word_count * sizeof(uint64_t);
       if (entry->kind != RAW_UNIT || unit_size < sizeof(struct raw_unit))
         continue;
-      const uint64_t hash = raw_unit_hash(entry->words, unit_size);
+      const uint64_t hash = raw_unit_hash(raw_words(&file, entry), unit_size);
       memcpy(data + entry->offset + sizeof(struct raw_record), &hash, sizeof hash);
     }
   raw_clear(&file);

@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: MIT */
+#include "runtime/counters/budget.h"
+
+#include "runtime/counters/arena.h"
+#include "runtime/counters/system.h"
+
+#define MEGABYTE ((size_t)1 << 20)
+
+enum {
+  DEFAULT_MB = 32,
+  MAX_MB = 2048,
+  /* So much of the budget, or else seven eighths, is kept for contexts that prove hot. */
+  EARNED_MB = 28,
+  FIRST_THRESHOLD = 16,
+  /* The threshold doubles whenever this share of what is left has been spent. */
+  SHARE_PER_DOUBLING = 16,
+  SHARE_PER_SHALLOW_LEVEL = 256,
+  /* The counts of an ordinary call.  One with loops in it weighs as several. */
+  COUNTS_PER_CALL = 8,
+  HEAT_BITS = 19,
+};
+
+static size_t budget = DEFAULT_MB * MEGABYTE;
+static size_t spent, spent_at_level[SHALLOW_LEVELS];
+static size_t next_doubling = (DEFAULT_MB - EARNED_MB) * MEGABYTE;
+static uint32_t threshold; /* 0 while every context is kept. */
+
+/* The calls of each context that has no node.  Two that collide only get one sooner. */
+static uint32_t heat[1 << HEAT_BITS];
+
+void budget_choose(const char *megabytes) {
+  static const char complaint[] =
+      "csspgo: warning: ignoring " RAW_MEMORY_VARIABLE ", which must be a number from 0 to 2048\n";
+  size_t value = 0;
+  for (; *megabytes >= '0' && *megabytes <= '9' && value <= MAX_MB; megabytes++)
+    value = 10 * value + *megabytes - '0';
+  if (*megabytes || value > MAX_MB) {
+    syscall(SYS_write, (long)STDERR_FILENO, complaint, sizeof complaint - 1);
+    return;
+  }
+  budget = value * MEGABYTE;
+  next_doubling = value > DEFAULT_MB ? budget - EARNED_MB * MEGABYTE : budget / 8;
+}
+
+bool budget_is_free(uint32_t depth) {
+  return !threshold || (depth < SHALLOW_LEVELS - 1 &&
+                        spent_at_level[depth + 1] < budget / SHARE_PER_SHALLOW_LEVEL);
+}
+
+bool budget_is_spent(void) {
+  return spent >= budget || arena.used >= arena.range / 2;
+}
+
+static uint16_t mean_call_weight(struct raw_record *base, uint32_t calls) {
+  const struct raw_function function = record_function(base);
+  uint64_t counts = 0;
+  for (uint32_t i = 0; i < function.counter_count; i++)
+    counts += record_words(base)[i];
+  const uint64_t weight = counts / COUNTS_PER_CALL / calls;
+  return weight < UINT16_MAX ? weight : UINT16_MAX;
+}
+
+bool budget_note_cold_call(const void *slot, struct raw_record *base) {
+  const uint32_t calls = base->calls;
+  if (calls && !(calls & (calls - 1)))
+    base->call_weight = mean_call_weight(base, calls);
+  base->calls = calls + (calls < INT32_MAX);
+
+  const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+  uint32_t *own = &heat[((uintptr_t)slot + base->key) * golden_ratio >> (64 - HEAT_BITS)];
+  const uint32_t sum = __atomic_load_n(own, __ATOMIC_RELAXED) + 1 + base->call_weight;
+  const bool is_hot = sum >= threshold;
+  __atomic_store_n(own, is_hot ? 0 : sum, __ATOMIC_RELAXED);
+  return is_hot;
+}
+
+void budget_charge(const struct raw_record *record) {
+  spent += record_size(record);
+  if (record->depth < SHALLOW_LEVELS)
+    spent_at_level[record->depth] += record_size(record);
+  if (spent < next_doubling || spent >= budget || threshold > INT32_MAX / 2)
+    return;
+  threshold = threshold ? 2 * threshold : FIRST_THRESHOLD;
+  next_doubling = spent + (budget - spent) / SHARE_PER_DOUBLING;
+}

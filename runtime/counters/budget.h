@@ -1,0 +1,37 @@
+/* Which calling contexts get a node of their own.  At first all do.  Later a context must earn one:
+   its calls are counted in the callee's base node until they add up to a threshold, which doubles
+   as the budget shrinks.  So the tree grows with the logarithm of the run's length, and there is
+   always room for a hot context.  SPDX-License-Identifier: MIT */
+#ifndef CSSPGO_RUNTIME_COUNTERS_BUDGET_H
+#define CSSPGO_RUNTIME_COUNTERS_BUDGET_H
+
+#include "runtime/counters/layout.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#pragma GCC visibility push(hidden)
+
+/* A call that runs for long has only a few callers above it, and a tree is narrow near its root.
+   So each of the first levels has an allowance, within which nodes are free. */
+enum { SHALLOW_LEVELS = 24 };
+
+/* MEGABYTES is the text of RAW_MEMORY_VARIABLE. */
+void budget_choose(const char *megabytes);
+
+/* Whether a context whose caller is at DEPTH needs no proof. */
+bool budget_is_free(uint32_t depth);
+
+/* Whether no context can have a node any more. */
+bool budget_is_spent(void);
+
+/* Note a call through SLOT that would be counted in BASE.  Returns whether its context has now
+   earned a node.  Needs no lock: a race only moves the moment. */
+bool budget_note_cold_call(const void *slot, struct raw_record *base);
+
+/* Pay for RECORD, a node or a link.  The caller holds the lock. */
+void budget_charge(const struct raw_record *record);
+
+#pragma GCC visibility pop
+
+#endif
