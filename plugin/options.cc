@@ -93,9 +93,10 @@ bool parse_profile_option(const argument &arg, options &parsed) {
   if (arg.is("partial-training"))
     return arg.read_flag(parsed.partial_training);
   if (arg.is("contexts"))
-    return arg.read_choice(
-        parsed.contexts,
-        {{"on", context_use::on}, {"average", context_use::average}, {"off", context_use::off}});
+    return arg.read_choice(parsed.contexts, {{"on", context_use::on},
+                                             {"average", context_use::average},
+                                             {"early", context_use::early},
+                                             {"off", context_use::off}});
   error("unknown option %qs; the names are instrument, probes, profile, matcher, probe-order, "
         "report-staleness, persist-staleness, max-stale, rebase, partial-training and contexts",
         arg.spelling.c_str());

@@ -10,6 +10,7 @@ enum class report_level { none, always, stale, function };
 
 enum class context_use {
   off,     /* Leave all inlining to GCC, and give every copy of a function its average counts. */
+  early,   /* Leave all inlining to GCC, and give the copies that it made early their own counts. */
   average, /* Inline by context, but with the average counts. */
   on,
 };

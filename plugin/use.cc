@@ -84,8 +84,10 @@ private:
     const unit_bodies bodies = scan_bodies(tags, rebased, flat);
     core::copies *plan =
         core::copies_new(rebased, flat, aliases, bodies.described.data(), bodies.described.size());
-    core::plan_copies(plan, &extract.summary, chosen.contexts != context_use::off);
-    if (chosen.contexts != context_use::on)
+    const context_use contexts = chosen.contexts;
+    core::plan_copies(plan, &extract.summary,
+                      contexts == context_use::on || contexts == context_use::average);
+    if (contexts == context_use::average || contexts == context_use::off)
       core::copies_distribute(plan, false);
     g_autoptr(GHashTable) guessed = core::functions_guessed_cool(
         flat, match.records, match.unsampled, core::hot_threshold(&extract.summary));
