@@ -75,33 +75,55 @@ private:
   std::vector<uint32_t> first_edge;
 };
 
+double count_of(const statement_tags &tags, const frame_term &term,
+                const core::frame_share &share) {
+  const source_place &place = term.place;
+  if (term.edge != NO_INDEX)
+    return core::share_branch_count(&share, place.block, term.edge);
+  return core::share_probe_count(
+      &share, place.call == NO_INDEX
+                  ? core::shape_block_probe(tags.record(place.function)->shape, place.block)
+                  : core::shape_call_probe(place.block, place.call));
+}
+
+/* Only exact counts can be subtracted: averages and samples may leave nothing for a way that ran. */
 void measure_branch(const statement_tags &tags, gimple *branch, const anchor &at,
-                    const core::frame_share &share, function_flow &flow) {
+                    const core::copy &copy, bool are_counters, function_flow &flow) {
   basic_block bb = gimple_bb(branch);
-  hash_map<edge, uint32_t> successor;
-  for (uint32_t i = 0; i < EDGE_COUNT(bb->succs); i++)
-    successor.put(EDGE_SUCC(bb, i), i);
-  std::vector<double> counts(EDGE_COUNT(bb->succs));
-  if (tags.map_edges(cfun, branch, at.place, [&](uint32_t shape_edge, edge taken) {
-        counts[*successor.get(taken)] +=
-            core::share_branch_count(&share, at.place.block, shape_edge);
-      }))
-    flow.measure_branch(bb, counts, !at.is_repeated);
+  const std::vector<uint32_t> taken =
+      tags.ways_of(tags.tag_of(cfun, branch)).successors(cfun, branch);
+  if (taken.empty())
+    return;
+  std::vector<double> added(EDGE_COUNT(bb->succs)), left(added.size());
+  bool is_exact = are_counters;
+  for (const frame_term &term : at.terms) {
+    const core::frame_share &share = copy.frames[term.frame];
+    if (!core::share_is_known(&share))
+      return;
+    const double count = term.weight * count_of(tags, term, share);
+    added[taken[term.way]] += MAX(count, 0);
+    left[taken[term.way]] += count;
+    is_exact &= share.fill == 0 && (share.scale == 0 || share.scale == 1);
+  }
+  bool can_subtract = true;
+  for (uint32_t i = 0; i < left.size(); i++)
+    can_subtract &= left[i] == added[i] || left[i] >= (is_exact ? 0 : 1);
+  flow.measure_branch(bb, can_subtract ? left : added, can_subtract && !at.is_repeated);
 }
 
 void measure_block(const statement_tags &tags, const scanned_body &body, const core::copy &copy,
-                   basic_block bb, function_flow &flow) {
+                   bool are_counters, basic_block bb, function_flow &flow) {
   for (auto at = gsi_start_bb(bb); !gsi_end_p(at); gsi_next(&at)) {
     gimple *stmt = gsi_stmt(at);
     if (is_gimple_call(stmt) && gimple_has_side_effects(stmt))
       flow.note_leak(bb);
     const anchor *found = body.find(cfun, stmt);
-    const core::frame_share *share = found ? &copy.frames[found->frame] : nullptr;
-    if (!share || !core::share_is_known(share))
+    if (!found)
       continue;
+    const core::frame_share *share = &copy.frames[found->frame];
     if (!is_gimple_call(stmt))
-      measure_branch(tags, stmt, *found, *share, flow);
-    else if (!found->is_repeated)
+      measure_branch(tags, stmt, *found, copy, are_counters, flow);
+    else if (!found->is_repeated && core::share_is_known(share))
       flow.measure_block(bb, core::share_probe_count(share, body.sites[found->site].probe));
   }
 }
@@ -179,7 +201,7 @@ void annotate_function(const statement_tags &tags, const scanned_body &body, con
   flow.measure_block(ENTRY_BLOCK_PTR_FOR_FN(cfun), copy.entries);
   basic_block bb;
   FOR_EACH_BB_FN (bb, cfun)
-    measure_block(tags, body, copy, bb, flow);
+    measure_block(tags, body, copy, source == core::SOURCE_COUNTERS, bb, flow);
   flow.infer();
 
   FOR_ALL_BB_FN (bb, cfun) {

@@ -104,30 +104,57 @@ private:
     return added.first->second;
   }
 
-  void add_anchor(scanned_body &body, gimple *stmt, uint32_t tag) {
+  /* The frame and the place that TAG leads to from FRAME. */
+  std::pair<uint32_t, source_place> locate(scanned_body &body, uint32_t frame, uint32_t tag) {
     const origin *from = &tags[tag];
-    if (known_function(from->place.function) != body.frames[0].function)
-      return;
-    uint32_t frame = 0;
     for (; from->inner != NO_INDEX; from = &tags[from->inner])
       frame = child_frame(body, frame, from->place, tags[from->inner].place.function);
-    if ((from->place.call != NO_INDEX) != is_gimple_call(stmt))
+    return {frame, from->place};
+  }
+
+  void add_anchor(scanned_body &body, gimple *stmt, uint32_t tag) {
+    if (known_function(tags[tag].place.function) != body.frames[0].function)
+      return;
+    const auto [frame, place] = locate(body, 0, tag);
+    if ((place.call != NO_INDEX) != is_gimple_call(stmt))
       return;
 
-    const auto added =
-        body.anchors.insert({tag, {frame, from->place, uint32_t(body.sites.size()), false}});
-    if (!added.second)
-      added.first->second.is_repeated = true;
+    const auto [added, is_new] =
+        body.anchors.insert({tag, {frame, place, uint32_t(body.sites.size()), false, {}}});
+    if (!is_new)
+      added->second.is_repeated = true;
     else if (auto *call = dyn_cast<gcall *>(stmt))
-      add_sites(body, call, frame, core::shape_call_probe(from->place.block, from->place.call));
+      add_sites(body, call, frame, core::shape_call_probe(place.block, place.call));
+    else if (place.block == NO_INDEX)
+      add_rewritten_branch(body, added->second, tags.rewritten_flows(tag));
     else
-      body.branches.push_back({frame, from->place.block});
+      add_branch(body, added->second);
+  }
+
+  void add_branch(scanned_body &body, anchor &at) {
+    body.branches.push_back({at.frame, at.place.block});
+    const core::shape_block &block = tags.record(at.place.function)->shape->blocks[at.place.block];
+    at.terms.reserve(block.edge_count);
+    for (uint32_t way = 0; way < block.edge_count; way++)
+      at.terms.push_back({at.frame, at.place, block.first_edge + way, way, 1});
+  }
+
+  void add_rewritten_branch(scanned_body &body, anchor &at, const std::vector<flow_sum> &flows) {
+    for (uint32_t way = 0; way < flows.size(); way++)
+      for (const flow_term &term : flows[way]) {
+        const auto [frame, place] = locate(body, at.frame, term.tag);
+        at.terms.push_back({frame, place, term.edge, way, term.weight});
+      }
+    /* The planner takes it for the first branch that it came from. */
+    if (!at.terms.empty() && at.terms[0].edge != NO_INDEX)
+      body.branches.push_back({at.terms[0].frame, at.terms[0].place.block});
   }
 
   void add_site(scanned_body &body, gcall *call, core::body_site site, cgraph_node *callee) {
     site.callee =
         callee ? lookup(body_of_node, callee->ultimate_alias_target(), NO_INDEX) : NO_INDEX;
     if (site.callee != NO_INDEX) {
+      site.may_be_dropped = !gimple_has_side_effects(call);
       site.constant_arguments = count_constant_arguments(call);
       site.inline_obstacle = inline_obstacle(body.node, call, callee);
       site.may_specialize = may_specialize(body.node, call, callee);

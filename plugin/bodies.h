@@ -6,12 +6,22 @@
 
 namespace csspgo {
 
+/* A flow_term, with its tag turned into a place in one of the body's frames. */
+struct frame_term {
+  uint32_t frame;
+  source_place place;
+  uint32_t edge;
+  uint32_t way; /* Of the branch, which it adds to. */
+  double weight;
+};
+
 /* Where a tagged statement's counts are. */
 struct anchor {
   uint32_t frame;
   source_place place;
   uint32_t site;    /* The first of a call's sites. */
   bool is_repeated; /* Several statements have its tag, and share its counts. */
+  std::vector<frame_term> terms; /* Of a branch. */
 };
 
 struct scanned_body {

@@ -54,16 +54,71 @@ void enable_feedback_optimizations(const options &chosen) {
   warn_inline = false;
 }
 
-void keep_labels_together(cgraph_node *node) {
-  bool takes_address = false;
+static tree find_label(tree *at, int *, void *) {
+  return TREE_CODE(*at) == ADDR_EXPR && TREE_CODE(TREE_OPERAND(*at, 0)) == LABEL_DECL
+             ? TREE_OPERAND(*at, 0)
+             : NULL_TREE;
+}
+
+static tree find_subtracted_label(tree *at, int *, void *) {
+  return TREE_CODE(*at) == MINUS_EXPR || TREE_CODE(*at) == POINTER_DIFF_EXPR
+             ? walk_tree(at, find_label, nullptr, nullptr)
+             : NULL_TREE;
+}
+
+/* Whether STMT does more with the address of a label than to copy or compare it. */
+static bool computes_with_label(gimple *stmt) {
+  if (is_gimple_debug(stmt) || is_a<gcond *>(stmt) || gimple_assign_single_p(stmt))
+    return false;
+  for (unsigned i = 0; i < gimple_num_ops(stmt); i++)
+    if (walk_tree(gimple_op_ptr(stmt, i), find_label, nullptr, nullptr))
+      return true;
+  return false;
+}
+
+static bool has_block(function *fun, bool (*wanted)(basic_block)) {
   basic_block bb;
-  FOR_EACH_BB_FN (bb, DECL_STRUCT_FUNCTION(node->decl))
-    takes_address |= forced_label(bb) != NULL_TREE;
-  if (!takes_address)
+  FOR_EACH_BB_FN (bb, fun)
+    if (wanted(bb))
+      return true;
+  return false;
+}
+
+static bool computes_with_labels(basic_block bb) {
+  for (auto at = gsi_start_bb(bb); !gsi_end_p(at); gsi_next(&at))
+    if (computes_with_label(gsi_stmt(at)))
+      return true;
+  return false;
+}
+
+static std::unordered_set<tree> functions_with_tables_of_differences() {
+  std::unordered_set<tree> functions;
+  varpool_node *variable;
+  FOR_EACH_VARIABLE (variable)
+    if (tree label = walk_tree_without_duplicates(&DECL_INITIAL(variable->decl),
+                                                  find_subtracted_label, nullptr))
+      functions.insert(DECL_ORIGIN(DECL_CONTEXT(label)));
+  return functions;
+}
+
+void keep_subtracted_labels_together() {
+  std::vector<tree> with_labels;
+  cgraph_node *node;
+  FOR_EACH_FUNCTION_WITH_GIMPLE_BODY (node)
+    if (has_block(DECL_STRUCT_FUNCTION(node->decl),
+                  [](basic_block bb) { return forced_label(bb) != NULL_TREE; }))
+      with_labels.push_back(node->decl);
+  if (with_labels.empty())
     return;
-  tree &own = DECL_FUNCTION_SPECIFIC_OPTIMIZATION(node->decl);
-  own = copy_node(own ? own : optimization_default_node);
-  TREE_OPTIMIZATION(own)->x_flag_reorder_blocks_and_partition = false;
+
+  const std::unordered_set<tree> with_tables = functions_with_tables_of_differences();
+  for (tree decl : with_labels)
+    if (with_tables.count(DECL_ORIGIN(decl)) ||
+        has_block(DECL_STRUCT_FUNCTION(decl), computes_with_labels)) {
+      tree &own = DECL_FUNCTION_SPECIFIC_OPTIMIZATION(decl);
+      own = copy_node(own ? own : optimization_default_node);
+      TREE_OPTIMIZATION(own)->x_flag_reorder_blocks_and_partition = false;
+    }
 }
 
 } // namespace csspgo

@@ -9,9 +9,9 @@ namespace csspgo {
 /* Turn on what -fprofile-use turns on, except where the user has said otherwise. */
 void enable_feedback_optimizations(const options &chosen);
 
-/* Keep NODE's function in one section if it takes the addresses of labels: the program may subtract
-   them, which the assembler cannot do across sections. */
-void keep_labels_together(cgraph_node *node);
+/* Keep each function in one section that may subtract the addresses of its labels, which the
+   assembler cannot do across sections. */
+void keep_subtracted_labels_together();
 
 } // namespace csspgo
 

@@ -33,6 +33,27 @@ private:
   const std::function<unsigned(function *)> work;
 };
 
+class watched_pass : public gimple_opt_pass {
+public:
+  watched_pass(opt_pass *inner, std::function<std::function<void()>(function *)> before)
+      : gimple_opt_pass(*inner, g), inner(inner), before(std::move(before)) {}
+
+  bool gate(function *fun) final { return inner->gate(fun); }
+
+  unsigned execute(function *fun) final {
+    const std::function<void()> after = (timed_scope(), before(fun));
+    const unsigned todo = inner->execute(fun);
+    const timed_scope timed;
+    if (after)
+      after();
+    return todo;
+  }
+
+private:
+  opt_pass *const inner;
+  const std::function<std::function<void()>(function *)> before;
+};
+
 void place_pass(opt_pass *pass, pass_place place) {
   register_pass_info info = {pass, place.pass, 1, place.side};
   register_callback(plugin_name, PLUGIN_PASS_MANAGER_SETUP, nullptr, &info);
@@ -54,6 +75,18 @@ void add_function_pass(opt_pass_type type, const char *name, pass_place place,
     place_pass(new pass<rtl_opt_pass>(type, name, std::move(work)), place);
   else
     place_pass(new pass<gimple_opt_pass>(type, name, std::move(work)), place);
+}
+
+void watch_pass(opt_pass *pass, std::function<std::function<void()>(function *)> before) {
+  place_pass(new watched_pass(pass, std::move(before)), {PASS_POS_REPLACE, pass->name});
+}
+
+void before_each_function_pass(std::function<void(const char *, function *)> work) {
+  on_event(PLUGIN_PASS_EXECUTION, [work = std::move(work)](void *data) {
+    const auto *pass = static_cast<const opt_pass *>(data);
+    if (pass->type == GIMPLE_PASS && cfun && cfun->cfg && !(cfun->curr_properties & PROP_rtl))
+      work(pass->name, cfun);
+  });
 }
 
 void disable_pass(const char *name) {

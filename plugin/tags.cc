@@ -15,17 +15,6 @@ namespace {
 constexpr hist_type tag_kind = HIST_TYPE_AVERAGE;
 enum { tag_counter, owner_counter, tag_counters };
 
-/* The trees that our tables point to, which the garbage collector must leave. */
-tree kept_trees;
-const ggc_root_tab roots[] = {
-    {&kept_trees, 1, sizeof kept_trees, &gt_ggc_mx_tree_node, &gt_pch_nx_tree_node},
-    LAST_GGC_ROOT_TAB};
-
-tree keep(tree value) {
-  kept_trees = tree_cons(NULL_TREE, value, kept_trees);
-  return value;
-}
-
 histogram_value find_tag(function *fun, gimple *stmt) {
   const enum gimple_code code = gimple_code(stmt);
   if (code != GIMPLE_CALL && code != GIMPLE_COND && code != GIMPLE_SWITCH && code != GIMPLE_GOTO)
@@ -34,6 +23,9 @@ histogram_value find_tag(function *fun, gimple *stmt) {
 }
 
 void attach_tag(function *fun, gimple *stmt, uint32_t tag) {
+  /* Without a scope, nothing would tell where it was inlined. */
+  if (!gimple_block(stmt) && !is_gimple_call(stmt))
+    gimple_set_block(stmt, DECL_INITIAL(fun->decl));
   histogram_value holder = gimple_alloc_histogram_value(fun, tag_kind, stmt);
   holder->n_counters = tag_counters;
   holder->hvalue.counters = XCNEWVEC(gcov_type, tag_counters);
@@ -48,22 +40,6 @@ bool may_be_inlined(const gcall *call) {
   return !callee || (node && node->definition);
 }
 
-gimple *last_branch(basic_block bb) {
-  gimple *last = gsi_stmt(gsi_last_nondebug_bb(bb));
-  return last && (is_a<gcond *>(last) || is_a<gswitch *>(last) || computed_goto_p(last)) ? last
-                                                                                         : nullptr;
-}
-
-/* The edge that STMT takes for VALUE, or by default for none.  Early passes may have narrowed the
-   type of the index. */
-edge switch_edge(function *fun, gswitch *stmt, tree value) {
-  tree type = TREE_TYPE(gimple_switch_index(stmt));
-  if (!value || !int_fits_type_p(value, type))
-    return gimple_switch_default_edge(fun, stmt);
-  tree label = find_case_label_for_value(stmt, fold_convert(type, value));
-  return find_edge(gimple_bb(stmt), label_to_block(fun, CASE_LABEL(label)));
-}
-
 unsigned inline_early(function *fun) {
   const auto_timevar as_gcc_own(TV_EARLY_INLINING);
   return early_inliner(fun);
@@ -72,8 +48,6 @@ unsigned inline_early(function *fun) {
 } // namespace
 
 statement_tags::statement_tags() {
-  register_callback("csspgo", PLUGIN_REGISTER_GGC_ROOTS, nullptr,
-                    const_cast<ggc_root_tab *>(roots));
   /* The clean-up that ends GCC's early inliner prunes the wrapping scopes, so we run the inliner
      ourselves and look before that. */
   add_function_pass(GIMPLE_PASS, "einline", {PASS_POS_REPLACE, "einline"}, [this](function *fun) {
@@ -117,30 +91,12 @@ void statement_tags::wrap_call(gimple *call, uint32_t tag) {
   wrapped_calls[scope] = tag;
 }
 
-void statement_tags::note_selectors(function *fun, gimple *branch, tagged_function &tagged,
-                                    uint32_t block) {
-  const core::shape *shape = tagged.record->shape;
-  basic_block bb = gimple_bb(branch);
-  tagged.selectors.resize(shape->edge_count);
-  tree *selectors = &tagged.selectors[shape->blocks[block].first_edge];
-  hash_map<basic_block, tree *> selector_of;
-  for (uint32_t i = 0; i < EDGE_COUNT(bb->succs); i++) {
-    selector_of.put(EDGE_SUCC(bb, i)->dest, &selectors[i]);
-    if (computed_goto_p(branch))
-      selectors[i] = keep(forced_label(EDGE_SUCC(bb, i)->dest));
-  }
-  if (auto *cases = dyn_cast<gswitch *>(branch))
-    for (unsigned i = gimple_switch_num_labels(cases); i-- > 0;)
-      **selector_of.get(gimple_switch_label_bb(fun, cases, i)) =
-          keep(CASE_LOW(gimple_switch_label(cases, i)));
-}
-
 void statement_tags::tag_function(uint32_t index, const described_function &described) {
   tree decl = described.node->decl;
   function *fun = DECL_STRUCT_FUNCTION(decl);
   const core::shape *shape = described.record->shape;
   function_by_uid[DECL_UID(decl)] = index;
-  functions.push_back({described.record, DECL_UID(DECL_ORIGIN(decl)), {}});
+  functions.push_back({described.record, DECL_UID(DECL_ORIGIN(decl))});
 
   for (uint32_t block = 0; block < shape->block_count; block++) {
     const core::shape_block &own = shape->blocks[block];
@@ -150,10 +106,12 @@ void statement_tags::tag_function(uint32_t index, const described_function &desc
       wrap_call(described.calls[call], tag);
     }
     gimple *branch = own.edge_count > 1 ? last_branch(described.blocks[block]) : nullptr;
-    if (branch)
-      attach_tag(fun, branch, add_origin({index, block, NO_INDEX}, NO_INDEX));
-    if (branch && !is_a<gcond *>(branch))
-      note_selectors(fun, branch, functions.back(), block);
+    if (!branch)
+      continue;
+    const uint32_t tag = add_origin({index, block, NO_INDEX}, NO_INDEX);
+    attach_tag(fun, branch, tag);
+    if (!is_a<gcond *>(branch))
+      branches[tag].ways = branch_ways(fun, branch);
   }
 }
 
@@ -200,48 +158,109 @@ void statement_tags::follow_inlining(function *fun) {
     }
 }
 
-bool statement_tags::map_edges(function *fun, gimple *branch, const source_place &place,
-                               const std::function<void(uint32_t, edge)> &visit) const {
-  const tagged_function &source = functions[place.function];
-  const core::shape_block &block = source.record->shape->blocks[place.block];
-  const core::branch_kind kind = source.record->shape->edges[block.first_edge].kind;
-  basic_block bb = gimple_bb(branch);
-  const bool was_condition = kind == core::BRANCH_TRUE || kind == core::BRANCH_FALSE;
-  if (place.call != NO_INDEX || was_condition != is_a<gcond *>(branch))
-    return false;
-
-  for (uint32_t i = 0; i < block.edge_count; i++) {
-    const uint32_t shape_edge = block.first_edge + i;
-    edge taken = nullptr;
-    if (was_condition) /* Inverting a condition swaps its edges' flags, but not their order. */
-      taken = EDGE_SUCC(bb, i);
-    else if (auto *cases = dyn_cast<gswitch *>(branch))
-      taken = switch_edge(fun, cases, source.selectors[shape_edge]);
-    else if (tree label = source.selectors[shape_edge]; label && DECL_CONTEXT(label) == fun->decl)
-      if (basic_block target = label_to_block(fun, label))
-        taken = find_edge(bb, target);
-    if (!taken)
-      return false;
-    visit(shape_edge, taken);
-  }
-  return true;
+uint32_t statement_tags::innermost(uint32_t tag) const {
+  while (origins[tag].inner != NO_INDEX)
+    tag = origins[tag].inner;
+  return tag;
 }
 
-/* Give the function's shape the probabilities that GCC has just guessed. */
+/* OTHER, as inlined through the same calls as TAG. */
+uint32_t statement_tags::beside(uint32_t tag, uint32_t other) {
+  const origin call = origins[tag];
+  return call.inner == NO_INDEX ? other : add_origin(call.place, beside(call.inner, other));
+}
+
+const branch_ways &statement_tags::ways_of(uint32_t tag) const {
+  static const branch_ways of_condition;
+  const auto found = branches.find(innermost(tag));
+  return found == branches.end() ? of_condition : found->second.ways;
+}
+
+const std::vector<flow_sum> &statement_tags::rewritten_flows(uint32_t tag) const {
+  return branches.find(innermost(tag))->second.flows;
+}
+
+uint32_t statement_tags::own_tag(function *fun, gimple *stmt) const {
+  const uint32_t tag = tag_of(fun, stmt);
+  return tag != NO_INDEX && origins[tag].place.function == function_of(fun->decl) ? tag : NO_INDEX;
+}
+
+uint32_t statement_tags::tag_that_counts(function *fun, basic_block bb) {
+  if (bb->index == ENTRY_BLOCK)
+    return add_origin({function_of(fun->decl), 0, NO_INDEX}, NO_INDEX);
+  for (auto at = gsi_last_bb(bb); !gsi_end_p(at); gsi_prev(&at))
+    if (is_gimple_call(gsi_stmt(at)) && own_tag(fun, gsi_stmt(at)) != NO_INDEX)
+      return tag_of(fun, gsi_stmt(at));
+  return NO_INDEX;
+}
+
+std::vector<flow_sum> statement_tags::flows_by_way(uint32_t tag) {
+  const source_place place = origins[innermost(tag)].place;
+  std::vector<flow_sum> flows;
+  if (place.block == NO_INDEX) {
+    flows = rewritten_flows(tag);
+    for (flow_sum &flow : flows)
+      for (flow_term &term : flow)
+        term.tag = beside(tag, term.tag);
+    return flows;
+  }
+  const core::shape_block &block = record(place.function)->shape->blocks[place.block];
+  for (uint32_t i = 0; i < block.edge_count; i++)
+    flows.push_back({{tag, block.first_edge + i, 1}});
+  return flows;
+}
+
+std::vector<flow_sum> statement_tags::flows_of(gimple *branch, uint32_t tag,
+                                               const std::vector<uint32_t> &taken) {
+  if (taken.empty())
+    return {};
+  const std::vector<flow_sum> ways = flows_by_way(tag);
+  std::vector<flow_sum> flows(EDGE_COUNT(gimple_bb(branch)->succs));
+  for (uint32_t way = 0; way < ways.size(); way++)
+    flows[taken[way]].insert(flows[taken[way]].end(), ways[way].begin(), ways[way].end());
+  return flows;
+}
+
+std::vector<flow_sum> statement_tags::flows_of(function *fun, gimple *branch) {
+  const uint32_t tag = own_tag(fun, branch);
+  if (tag == NO_INDEX)
+    return {};
+  return flows_of(branch, tag, ways_of(tag).successors(fun, branch));
+}
+
+void statement_tags::retag(function *fun, gimple *branch, std::vector<flow_sum> flows) {
+  if (histogram_value holder = find_tag(fun, branch))
+    gimple_remove_histogram_value(fun, branch, holder);
+  if (flows.empty())
+    return;
+  const uint32_t tag = add_origin({function_of(fun->decl), NO_INDEX, NO_INDEX}, NO_INDEX);
+  attach_tag(fun, branch, tag);
+  branches[tag] = {branch_ways(fun, branch), std::move(flows)};
+}
+
+/* Give the function's shape the probabilities that GCC has just guessed, where a branch still stands
+   for one of the shape's. */
 void statement_tags::note_guesses(function *fun) {
-  const uint32_t own = function_of(fun->decl);
   basic_block bb;
   FOR_EACH_BB_FN (bb, fun) {
     gimple *branch = last_branch(bb);
-    const uint32_t tag = branch ? tag_of(fun, branch) : NO_INDEX;
-    if (tag == NO_INDEX || origins[tag].inner != NO_INDEX || origins[tag].place.function != own)
+    const uint32_t own = branch ? own_tag(fun, branch) : NO_INDEX;
+    if (own == NO_INDEX || origins[own].inner != NO_INDEX)
       continue;
-    core::shape_edge *edges = functions[own].record->shape->edges;
-    map_edges(fun, branch, origins[tag].place, [edges](uint32_t shape_edge, edge taken) {
-      if (taken->probability.initialized_p())
-        edges[shape_edge].guess =
-            float(taken->probability.to_reg_br_prob_base()) / REG_BR_PROB_BASE;
-    });
+    const std::vector<flow_sum> flows = flows_of(fun, branch);
+    const auto starts_alike = [&flows](const flow_sum &flow) {
+      return flow.empty() || flows[0].empty() || flow[0].tag == flows[0][0].tag;
+    };
+    if (!std::all_of(flows.begin(), flows.end(), starts_alike))
+      continue;
+    core::shape_edge *edges = record(origins[own].place.function)->shape->edges;
+    for (uint32_t i = 0; i < flows.size(); i++) {
+      const profile_probability guess = EDGE_SUCC(bb, i)->probability;
+      for (const flow_term &term : flows[i])
+        if (guess.initialized_p() && term.tag == flows[i][0].tag && term.edge != NO_INDEX &&
+            term.weight == 1 && origins[term.tag].inner == NO_INDEX)
+          edges[term.edge].guess = float(guess.to_reg_br_prob_base()) / REG_BR_PROB_BASE;
+    }
   }
 }
 

@@ -3,14 +3,14 @@
 #ifndef CSSPGO_PLUGIN_TAGS_H
 #define CSSPGO_PLUGIN_TAGS_H
 
-#include "plugin/unit.h"
+#include "plugin/ways.h"
 
 namespace csspgo {
 
 /* A call or a block's last branch in a described function. */
 struct source_place {
   uint32_t function; /* Indexes described_unit::functions. */
-  uint32_t block;
+  uint32_t block;    /* NO_INDEX for a branch that an early pass made or changed. */
   uint32_t call; /* NO_INDEX for the branch. */
 };
 
@@ -19,6 +19,14 @@ struct origin {
   source_place place;
   uint32_t inner; /* Another tag, or NO_INDEX. */
 };
+
+/* WEIGHT times a count of the source: that of a shape edge of the branch TAG, or with NO_INDEX for
+   an edge, that of the call or block. */
+struct flow_term {
+  uint32_t tag, edge;
+  double weight;
+};
+using flow_sum = std::vector<flow_term>;
 
 class statement_tags {
 public:
@@ -35,10 +43,21 @@ public:
   uint32_t function_of(tree decl) const;
   core::function *record(uint32_t function) const { return functions[function].record; }
 
-  /* Call VISIT with each shape edge of PLACE and the edge that BRANCH, which came from there, now
-     takes for it.  Returns false if the two no longer correspond. */
-  bool map_edges(function *fun, gimple *branch, const source_place &place,
-                 const std::function<void(uint32_t shape_edge, edge taken)> &visit) const;
+  /* The ways of the branch TAG.  Way I of a branch of the source is its shape edge I. */
+  const branch_ways &ways_of(uint32_t tag) const;
+  /* What takes each way of a rewritten branch, as seen from the function that it was rewritten in. */
+  const std::vector<flow_sum> &rewritten_flows(uint32_t tag) const;
+
+  /* The rest is for FUN's early passes.  A tag is its own if its origin starts in FUN. */
+  uint32_t own_tag(function *fun, gimple *stmt) const;
+  /* The tag of something that runs as often as BB, or NO_INDEX. */
+  uint32_t tag_that_counts(function *fun, basic_block bb);
+  std::vector<flow_sum> flows_by_way(uint32_t tag);
+  /* What takes each successor of BRANCH; empty if that is unknown.  TAKEN is by way of TAG. */
+  std::vector<flow_sum> flows_of(function *fun, gimple *branch);
+  std::vector<flow_sum> flows_of(gimple *branch, uint32_t tag, const std::vector<uint32_t> &taken);
+  /* Say that FLOWS take the successors of BRANCH.  With none it loses its tag. */
+  void retag(function *fun, gimple *branch, std::vector<flow_sum> flows);
 
   /* Take all tags off FUN, which GCC's later passes must not see. */
   void strip(function *fun) const;
@@ -47,12 +66,16 @@ private:
   struct tagged_function {
     core::function *record;
     unsigned origin_uid;
-    /* By shape edge: a value that takes a switch there, or the label of a computed goto. */
-    std::vector<tree> selectors;
+  };
+
+  struct branch_record {
+    branch_ways ways;
+    std::vector<flow_sum> flows; /* By way, for a rewritten branch. */
   };
 
   void tag_function(uint32_t index, const described_function &described);
-  void note_selectors(function *fun, gimple *branch, tagged_function &tagged, uint32_t block);
+  uint32_t innermost(uint32_t tag) const;
+  uint32_t beside(uint32_t tag, uint32_t other);
   uint32_t add_origin(source_place place, uint32_t inner);
   void wrap_call(gimple *call, uint32_t tag);
   uint32_t join(uint32_t outer, uint32_t inner);
@@ -62,6 +85,8 @@ private:
 
   std::vector<origin> origins; /* By tag. */
   std::vector<tagged_function> functions;
+  /* By innermost tag.  A condition of the source needs none. */
+  std::unordered_map<uint32_t, branch_record> branches;
   std::unordered_map<unsigned, uint32_t> function_by_uid;
   std::unordered_map<tree, uint32_t> wrapped_calls; /* From a scope to its call's tag. */
 };

@@ -6,6 +6,7 @@
 #include "plugin/explain.h"
 #include "plugin/legality.h"
 #include "plugin/link_time.h"
+#include "plugin/order.h"
 #include "plugin/passes.h"
 
 namespace csspgo {
@@ -40,6 +41,12 @@ public:
     for (const core::copy *copy : copies)
       if (copy->entries <= 0)
         mark_unexecuted(nodes[copy]);
+
+    std::unordered_set<const cgraph_node *> to_inline;
+    for (const core::copy *copy : copies)
+      if (copy->caller && copy->caller->calls[copy->site].choice == core::CHOICE_INLINE)
+        to_inline.insert(nodes[copy]);
+    rank_functions(to_inline);
   }
 
 private:

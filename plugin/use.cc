@@ -5,8 +5,10 @@
 #include "plugin/explain.h"
 #include "plugin/flags.h"
 #include "plugin/link_time.h"
+#include "plugin/order.h"
 #include "plugin/passes.h"
 #include "plugin/report.h"
+#include "plugin/rewrites.h"
 #include "plugin/transform.h"
 
 namespace core {
@@ -17,16 +19,9 @@ namespace core {
 namespace csspgo {
 namespace {
 
-/* The order of functions in the output: by their samples, hottest first, on a scale that all units
-   share.  GCC takes it for the order in which they first ran. */
-int heat_rank(uint64_t samples) {
-  constexpr int steps_per_doubling = 16, bits = 64;
-  return 1 + int(steps_per_doubling * (bits - log2(double(samples) + 1)));
-}
-
 class profile_user {
 public:
-  explicit profile_user(const options &chosen) : chosen(chosen) {}
+  explicit profile_user(const options &chosen) : chosen(chosen) { follow_rewrites(tags); }
 
   void load(const described_unit &unit) {
     g_autoptr(GError) failure = nullptr;
@@ -92,17 +87,13 @@ private:
     g_autoptr(GHashTable) guessed = core::functions_guessed_cool(
         flat, match.records, match.unsampled, core::hot_threshold(&extract.summary));
     carry_out(tags, bodies, *plan, rebased->source, guessed);
-
-    for (uint32_t i = 0; i < plan->body_count; i++)
-      if (const core::context *whole = plan->bases[i]->frames[0].whole; whole && whole->total)
-        bodies.scanned[i].node->tp_first_run = heat_rank(whole->total);
     core::copies_free(plan);
 
+    keep_subtracted_labels_together();
     cgraph_node *node;
     FOR_EACH_FUNCTION_WITH_GIMPLE_BODY (node) {
       if (tags.function_of(node->decl) != NO_INDEX)
         offer_as_target(node);
-      keep_labels_together(node);
       tags.strip(DECL_STRUCT_FUNCTION(node->decl));
     }
   }
@@ -130,6 +121,11 @@ void set_up_profile_use(const options &chosen) {
   /* Small functions have been inlined by now, so each of their copies gets counts of its own.
      Replacing GCC's pass keeps the one below it, which splits functions by their counts. */
   add_unit_pass("csspgo", {PASS_POS_REPLACE, "profile"}, [] { user.use(); });
+  /* Again once GCC has inlined and cloned too, which with -flto it does only at link time. */
+  on_event(PLUGIN_ALL_IPA_PASSES_END, [](void *) {
+    if (optimize && !seen_error())
+      rank_functions({});
+  });
 }
 
 } // namespace csspgo

@@ -22,6 +22,7 @@ struct body_site {
   uint32_t constant_arguments;
   const char *inline_obstacle; /* Why the callee cannot be inlined here, or NULL. */
   bool may_specialize;         /* Whether it may call a copy of the callee. */
+  bool may_be_dropped;         /* It has no effects, so other copies of it may have gone. */
 };
 
 struct body_branch {

@@ -201,15 +201,32 @@ static void scale_frame(const struct body_routes *routes, uint32_t frame, struct
   share->fill = whole > 0 && calls > present ? (calls - present) / whole : 0;
 }
 
-static bool is_direct_in_source(const struct body *body, const struct body_site *site) {
-  const struct shape *shape = body->frames[site->frame].function->shape;
-  return shape->calls[shape_find_probe(shape, site->probe).call].callee != NULL;
-}
+/* The calls of a function that one round has found. */
+struct calls_found {
+  double others;                 /* Those that enter its base, but for the intact ones. */
+  double intact, intact_of_base; /* All that are CALL_INTACT, and those without a copy. */
+};
 
 struct settling {
   struct copies *copies;
-  double *entries; /* By body: what its base gets in the next round. */
+  struct calls_found *calls; /* By body. */
 };
+
+static void add_calls(struct calls_found *found, enum call_kind kind, double count, bool has_copy) {
+  if (kind == CALL_INTACT) {
+    found->intact += count;
+    found->intact_of_base += has_copy ? 0 : count;
+  } else if (kind == CALL_INDIRECT) {
+    found->others -= has_copy ? count : 0;
+  } else {
+    found->others += has_copy ? 0 : count;
+  }
+}
+
+static double base_entries(const struct body_routes *routes, const struct calls_found *found) {
+  const double part = found->intact > 0 ? found->intact_of_base / found->intact : 1;
+  return routes->outside_entries + found->others + part * routes->intact_entries;
+}
 
 static void scale_copy(struct copy *copy, void *data) {
   struct settling *settling = data;
@@ -231,24 +248,23 @@ static void scale_copy(struct copy *copy, void *data) {
     struct copy *callee = copy->calls[i].callee;
     if (callee)
       callee->entries = count;
-    /* Indirect calls are already among the outside entries. */
-    if (count > 0 && is_direct_in_source(body, site) == !callee)
-      settling->entries[site->callee] += callee ? -count : count;
+    if (count > 0)
+      add_calls(&settling->calls[site->callee], routes->kinds[i], count, callee != NULL);
   }
 }
 
 static void settle(struct copies *copies) {
-  g_autofree double *entries = g_new(double, copies->body_count);
-  struct settling settling = {copies, entries};
+  g_autofree struct calls_found *calls = g_new(struct calls_found, copies->body_count);
+  struct settling settling = {copies, calls};
   for (int round = 0; round <= SETTLING_ROUNDS; round++) {
     for (uint32_t i = 0; i < copies->body_count; i++) {
       struct copy *base = copies->bases[i];
       const struct body_routes *routes = &copies->routes->bodies[i];
       const double most = frame_entries(routes, 0, base->frames[0].whole);
-      base->entries = round ? CLAMP(entries[i], 0, most) : base->entries;
+      base->entries = round ? CLAMP(base_entries(routes, &calls[i]), 0, most) : base->entries;
       if (base->entries < most * 1e-12)
         base->entries = 0; /* What rounding left of a difference. */
-      entries[i] = routes->outside_entries;
+      calls[i] = (struct calls_found){0};
     }
     copies_walk(copies, scale_copy, &settling);
   }

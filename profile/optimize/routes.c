@@ -52,6 +52,59 @@ static void list_looped_calls(const struct body *body, struct body_routes *found
   }
 }
 
+/* What GCC has made of a call of the source, over all the copies of its function. */
+enum call_fate { STILL_CALLED = 1, SOMETIMES_GONE = 2 };
+
+static const struct shape_call *source_call(const struct body *body, uint32_t frame,
+                                            uint32_t probe) {
+  const struct function *function = body->frames[frame].function;
+  return function ? &function->shape->calls[shape_find_probe(function->shape, probe).call] : NULL;
+}
+
+static void add_fate(GHashTable *fates, const struct shape_call *call, enum call_fate fate) {
+  const unsigned known = GPOINTER_TO_UINT(g_hash_table_lookup(fates, call));
+  g_hash_table_insert(fates, (void *)call, GUINT_TO_POINTER(known | fate));
+}
+
+static void note_fates(const struct body *body, GHashTable *fates) {
+  for (uint32_t i = 1; i < body->frame_count; i++)
+    add_fate(fates, source_call(body, body->frames[i].parent, body->frames[i].probe),
+             SOMETIMES_GONE);
+  for (const struct body_site *site = body->sites; site < body->sites + body->site_count; site++)
+    add_fate(fates, source_call(body, site->frame, site->probe),
+             site->may_be_dropped || site->callee == NO_INDEX ? SOMETIMES_GONE : STILL_CALLED);
+}
+
+/* Add an intact call's count to its callee's entries, the first time that it is seen. */
+static enum call_kind count_call(struct routes *routes, const struct body *body,
+                                 const struct body_site *site, GHashTable *fates,
+                                 GHashTable *counted) {
+  const struct shape_call *call = source_call(body, site->frame, site->probe);
+  if (!call || !call->callee)
+    return CALL_INDIRECT;
+  if (GPOINTER_TO_UINT(g_hash_table_lookup(fates, call)) != STILL_CALLED)
+    return CALL_OTHER;
+  const struct context *whole =
+      g_hash_table_lookup(routes->whole, body->frames[site->frame].function->name);
+  if (whole && g_hash_table_add(counted, (void *)call))
+    routes->bodies[site->callee].intact_entries +=
+        (double)context_count(whole, probe_location(site->probe));
+  return CALL_INTACT;
+}
+
+static void count_intact_entries(struct routes *routes, const struct body *bodies) {
+  g_autoptr(GHashTable) fates = g_hash_table_new(NULL, NULL);
+  g_autoptr(GHashTable) counted = g_hash_table_new(NULL, NULL);
+  for (uint32_t i = 0; i < routes->body_count; i++)
+    note_fates(&bodies[i], fates);
+  for (uint32_t i = 0; i < routes->body_count; i++) {
+    routes->bodies[i].kinds = g_new(enum call_kind, bodies[i].site_count);
+    for (uint32_t site = 0; site < bodies[i].site_count; site++)
+      routes->bodies[i].kinds[site] =
+          count_call(routes, &bodies[i], &bodies[i].sites[site], fates, counted);
+  }
+}
+
 /* Take the direct calls that CALLER makes off its callees' outside entries. */
 static void discount_calls(struct routes *routes, const struct context *caller, GHashTable *aliases,
                            GHashTable *body_by_name) {
@@ -113,6 +166,7 @@ struct routes *routes_new(const struct profile *rebased, const struct profile *f
     if (function->root)
       g_hash_table_insert(routes->whole, (void *)function->name, function->root);
   count_outside_entries(routes, flat_functions, aliases, bodies);
+  count_intact_entries(routes, bodies);
   return routes;
 }
 
@@ -120,6 +174,7 @@ void routes_free(struct routes *routes) {
   for (uint32_t i = 0; i < routes->body_count; i++) {
     g_array_unref(routes->bodies[i].routes);
     g_array_unref(routes->bodies[i].looped);
+    g_free(routes->bodies[i].kinds);
   }
   g_free(routes->bodies);
   g_hash_table_unref(routes->body_of);

@@ -16,10 +16,19 @@ struct looped_call {
   uint32_t frame, probe;
 };
 
+/* How a site's calls are counted among the entries of its callee. */
+enum call_kind {
+  CALL_INDIRECT, /* As outside entries. */
+  CALL_INTACT,   /* As intact entries: GCC has kept this call in every copy of its function. */
+  CALL_OTHER,    /* By the counts of the site's own frame. */
+};
+
 struct body_routes {
   GArray *routes;         /* struct route, by calling frame and probe. */
   GArray *looped;         /* struct looped_call, by frame. */
   double outside_entries; /* Those that no direct call in the unit's source accounts for. */
+  double intact_entries;  /* Exact even where the callers' frames have only averages. */
+  enum call_kind *kinds;  /* By site. */
 };
 
 struct routes {
