@@ -86,7 +86,8 @@ double count_of(const statement_tags &tags, const frame_term &term,
                   : core::shape_call_probe(place.block, place.call));
 }
 
-/* Only exact counts can be subtracted: averages and samples may leave nothing for a way that ran. */
+/* Only exact counts can be subtracted: averages and samples may leave nothing for a way that ran.
+ */
 void measure_branch(const statement_tags &tags, gimple *branch, const anchor &at,
                     const core::copy &copy, bool are_counters, function_flow &flow) {
   basic_block bb = gimple_bb(branch);

@@ -19,8 +19,8 @@ struct frame_term {
 struct anchor {
   uint32_t frame;
   source_place place;
-  uint32_t site;    /* The first of a call's sites. */
-  bool is_repeated; /* Several statements have its tag, and share its counts. */
+  uint32_t site;                 /* The first of a call's sites. */
+  bool is_repeated;              /* Several statements have its tag, and share its counts. */
   std::vector<frame_term> terms; /* Of a branch. */
 };
 

@@ -94,10 +94,10 @@ static bool computes_with_labels(basic_block bb) {
 static std::unordered_set<tree> functions_with_tables_of_differences() {
   std::unordered_set<tree> functions;
   varpool_node *variable;
-  FOR_EACH_VARIABLE (variable)
-    if (tree label = walk_tree_without_duplicates(&DECL_INITIAL(variable->decl),
-                                                  find_subtracted_label, nullptr))
-      functions.insert(DECL_ORIGIN(DECL_CONTEXT(label)));
+  FOR_EACH_VARIABLE(variable)
+  if (tree label = walk_tree_without_duplicates(&DECL_INITIAL(variable->decl),
+                                                find_subtracted_label, nullptr))
+    functions.insert(DECL_ORIGIN(DECL_CONTEXT(label)));
   return functions;
 }
 

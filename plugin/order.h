@@ -6,8 +6,8 @@
 
 namespace csspgo {
 
-/* Rank the unit's functions by their counts, with those of the callees that GCC has chosen to inline
-   and of the clones TO_INLINE. */
+/* Rank the unit's functions by their counts, with those of the callees that GCC has chosen to
+   inline and of the clones TO_INLINE. */
 void rank_functions(const std::unordered_set<const cgraph_node *> &to_inline);
 
 } // namespace csspgo

@@ -18,8 +18,8 @@ void add_unit_pass(const char *name, pass_place place, std::function<void()> wor
 void add_function_pass(opt_pass_type type, const char *name, pass_place place,
                        std::function<unsigned(function *)> work);
 
-/* Put PASS, a new instance of one of GCC's, in place of the first.  BEFORE sees each function as the
-   pass gets it, and may return work for when the pass is done but has not yet cleaned up. */
+/* Put PASS, a new instance of one of GCC's, in place of the first.  BEFORE sees each function as
+   the pass gets it, and may return work for when the pass is done but has not yet cleaned up. */
 void watch_pass(opt_pass *pass, std::function<std::function<void()>(function *)> before);
 
 /* Call WORK with the name of each GIMPLE pass that is about to run on a control-flow graph. */

@@ -170,7 +170,7 @@ private:
     const auto direct = successors_by_destination(bb);
 
     std::vector<flow_sum> flows(EDGE_COUNT(bb->succs));
-    for (int link = bb->index, next = -1; link >= 0; link = std::exchange(next, -1)) {
+    for (int link = bb->index, next = -1; link >= 0; link = next, next = -1) {
       if (conditions[link] == NO_INDEX || tags.ways_of(conditions[link]).is_switch())
         return;
       const std::vector<flow_sum> ways = tags.flows_by_way(conditions[link]);
@@ -294,13 +294,13 @@ void follow_rewrites(statement_tags &tags) {
   watch<switch_building>(tags, make_pass_if_to_switch(g));
   watch<table_building>(tags, make_pass_convert_switch(g));
 
-  before_each_function_pass([&tags, watched = static_cast<function *>(nullptr)](
-                                const char *pass, function *fun) mutable {
-    /* Inlining and if-to-switch, which bring new switches, come just before these two. */
-    if (fun == watched || strcmp(pass, "early_optimizations") == 0 ||
-        strcmp(pass, "switchconv") == 0)
-      watched = follow_last_cases(tags, fun) ? fun : nullptr;
-  });
+  before_each_function_pass(
+      [&tags, watched = static_cast<function *>(nullptr)](const char *pass, function *fun) mutable {
+        /* Inlining and if-to-switch, which bring new switches, come just before these two. */
+        if (fun == watched || strcmp(pass, "early_optimizations") == 0 ||
+            strcmp(pass, "switchconv") == 0)
+          watched = follow_last_cases(tags, fun) ? fun : nullptr;
+      });
 }
 
 } // namespace csspgo

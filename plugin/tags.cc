@@ -17,7 +17,8 @@ enum { tag_counter, owner_counter, tag_counters };
 
 histogram_value find_tag(function *fun, gimple *stmt) {
   const enum gimple_code code = gimple_code(stmt);
-  if (code != GIMPLE_CALL && code != GIMPLE_COND && code != GIMPLE_SWITCH && code != GIMPLE_GOTO)
+  if (code != GIMPLE_CALL && code != GIMPLE_COND && code != GIMPLE_SWITCH && code != GIMPLE_GOTO &&
+      code != GIMPLE_ASM)
     return nullptr;
   return gimple_histogram_value_of_type(fun, stmt, tag_kind);
 }
@@ -238,8 +239,8 @@ void statement_tags::retag(function *fun, gimple *branch, std::vector<flow_sum> 
   branches[tag] = {branch_ways(fun, branch), std::move(flows)};
 }
 
-/* Give the function's shape the probabilities that GCC has just guessed, where a branch still stands
-   for one of the shape's. */
+/* Give the function's shape the probabilities that GCC has just guessed, where a branch still
+   stands for one of the shape's. */
 void statement_tags::note_guesses(function *fun) {
   basic_block bb;
   FOR_EACH_BB_FN (bb, fun) {

@@ -11,7 +11,7 @@ namespace csspgo {
 struct source_place {
   uint32_t function; /* Indexes described_unit::functions. */
   uint32_t block;    /* NO_INDEX for a branch that an early pass made or changed. */
-  uint32_t call; /* NO_INDEX for the branch. */
+  uint32_t call;     /* NO_INDEX for the branch. */
 };
 
 /* Where a statement came from: a place, and if that is a call that was inlined, where in there. */
@@ -45,7 +45,8 @@ public:
 
   /* The ways of the branch TAG.  Way I of a branch of the source is its shape edge I. */
   const branch_ways &ways_of(uint32_t tag) const;
-  /* What takes each way of a rewritten branch, as seen from the function that it was rewritten in. */
+  /* What takes each way of a rewritten branch, as seen from the function that it was rewritten in.
+   */
   const std::vector<flow_sum> &rewritten_flows(uint32_t tag) const;
 
   /* The rest is for FUN's early passes.  A tag is its own if its origin starts in FUN. */

@@ -12,8 +12,8 @@ const ggc_root_tab roots[] = {
 tree subtracted_before(gcond *test) {
   tree tested = gimple_cond_lhs(test);
   gimple *made = TREE_CODE(tested) == SSA_NAME ? SSA_NAME_DEF_STMT(tested) : nullptr;
-  if (!made || !is_gimple_assign(made) || gimple_has_location(made) ||
-      gimple_num_ops(made) != 3 || TREE_CODE(gimple_assign_rhs2(made)) != INTEGER_CST)
+  if (!made || !is_gimple_assign(made) || gimple_has_location(made) || gimple_num_ops(made) != 3 ||
+      TREE_CODE(gimple_assign_rhs2(made)) != INTEGER_CST)
     return build_zero_cst(TREE_TYPE(tested));
   tree amount = gimple_assign_rhs2(made);
   return gimple_assign_rhs_code(made) == MINUS_EXPR
@@ -25,8 +25,12 @@ tree subtracted_before(gcond *test) {
 
 gimple *last_branch(basic_block bb) {
   gimple *last = gsi_stmt(gsi_last_nondebug_bb(bb));
-  return last && (is_a<gcond *>(last) || is_a<gswitch *>(last) || computed_goto_p(last)) ? last
-                                                                                         : nullptr;
+  if (!last)
+    return nullptr;
+  const bool is_asm_goto = is_a<gasm *>(last) && gimple_asm_nlabels(as_a<gasm *>(last));
+  return is_a<gcond *>(last) || is_a<gswitch *>(last) || computed_goto_p(last) || is_asm_goto
+             ? last
+             : nullptr;
 }
 
 tree keep(tree value) {
@@ -100,11 +104,15 @@ std::vector<uint32_t> branch_ways::follow_labels(function *fun, basic_block bb) 
 std::vector<uint32_t> branch_ways::successors(function *fun, gimple *branch) const {
   if (gimple_code(branch) != code)
     return {};
-  /* Inverting a condition swaps its edges' flags, but not their order. */
-  if (code == GIMPLE_COND)
-    return {0, 1};
   if (code == GIMPLE_GOTO)
     return follow_labels(fun, gimple_bb(branch));
+  /* Inverting a condition swaps its edges' flags, but not their order. */
+  if (code != GIMPLE_SWITCH) {
+    std::vector<uint32_t> same(EDGE_COUNT(gimple_bb(branch)->succs) == count ? count : 0);
+    for (uint32_t way = 0; way < same.size(); way++)
+      same[way] = way;
+    return same;
+  }
   uint32_t otherwise;
   const std::vector<case_range> now = cases_of(fun, as_a<gswitch *>(branch), otherwise);
   return follow_cases(now, otherwise);

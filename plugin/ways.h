@@ -6,7 +6,7 @@
 
 namespace csspgo {
 
-/* The condition, switch or computed goto that ends BB, or NULL. */
+/* The condition, switch, computed goto or asm goto that ends BB, or NULL. */
 gimple *last_branch(basic_block bb);
 
 /* Hide VALUE from the garbage collector. */
