@@ -7,7 +7,8 @@ SCRIPTS = $(shell grep -rlE '^(.!.*(sh|bats)|. shellcheck shell=.*)$$' .ci scrip
 # functions.
 TIDY_STAMPS := $(patsubst %,$(BUILD)/tidy/%.ok, \
   $(filter-out testsuite/bench/cases/% testsuite/torture/awkward/jumps.c,$(filter %.c %.cc,$(LINT_FILES))))
-PYTHON_FILES := testsuite/bench/run $(shell find scripts testsuite -name '*.py')
+PYTHON_FILES := testsuite/bench/run testsuite/bench/compare-edges \
+  $(shell find scripts testsuite -name '*.py')
 # Debian 12 has no ruff.
 RUFF_VERSION := 0.16.9
 FETCHED_RUFF := $(or $(CSSPGO_CACHE),.cache)/ruff-$(RUFF_VERSION)/bin/ruff
@@ -23,7 +24,7 @@ lint: $(TIDY_STAMPS) lint-python
 lint-python: $(filter $(FETCHED_RUFF),$(RUFF))
 	$(call ruff,check)
 	$(call ruff,format --diff)
-	mypy --strict --no-error-summary --cache-dir=$(BUILD)/mypy $(PYTHON_FILES)
+	mypy --strict --scripts-are-modules --no-error-summary --cache-dir=$(BUILD)/mypy $(PYTHON_FILES)
 
 format: $(filter $(FETCHED_RUFF),$(RUFF))
 	clang-format -i $(LINT_FILES)

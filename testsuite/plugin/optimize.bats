@@ -42,6 +42,50 @@ each_caller_has_its_own_layout() {
   equals "$(nm -n app | grep -owE 'serve|parse' | xargs)" "serve parse"
 }
 
+@test "a function is ranked by the work that is inlined into it, by the plan or by GCC" {
+  cat >ranks.c <<'END'
+volatile unsigned port;
+#define STEP if (x & port) port = x += x >> 3;
+#define STEPS STEP STEP STEP STEP STEP STEP STEP STEP
+__attribute__((noipa)) void middling(unsigned x) { STEPS }
+static void kernel(unsigned x) { STEPS STEPS STEPS }
+__attribute__((noipa)) void light(unsigned x) { kernel(x); }
+int main(void) { for (int i = 0; i < 50000; i++) light(i), middling(i); }
+END
+  train app.prof ranks.c
+  for flag in "$ARG-contexts=on" "$ARG-contexts=early" -flto; do
+    optimize app.prof "$flag" ranks.c -o app
+    equals "$(nm -nj app | grep -xE 'light|middling|kernel' | xargs)" "light middling"
+  done
+}
+
+@test "a function with computed gotos has a cold part, unless it subtracts its labels" {
+  cat >labels.c <<'END'
+volatile unsigned port;
+__attribute__((noipa)) void interpret(int step) {
+  static const TYPE steps[] = {ENTRY(stop), ENTRY(rare), ENTRY(usual)};
+  goto *TARGET(steps[step]);
+usual:
+  port++;
+  goto *TARGET(steps[port % 9 ? 2 : step - 2]);
+rare:
+  port = port * 3 + CODE;
+  goto *TARGET(steps[port % 2]);
+stop:;
+}
+int main(void) { for (int i = 0; i < 1000; i++) interpret(2); }
+END
+  cold_part_is() {
+    train app.prof labels.c "${@:2}"
+    optimize app.prof -c labels.c "${@:2}"
+    equals "$(section_of labels.o interpret.cold)" "$1"
+  }
+  local addresses=('-DTYPE=void *const' '-DENTRY(l)=&&l' '-DTARGET(e)=e')
+  cold_part_is .text.unlikely "${addresses[@]}" -DCODE=1
+  cold_part_is "" "${addresses[@]}" '-DCODE=(&&rare - &&usual)'
+  cold_part_is "" -DTYPE=int '-DENTRY(l)=&&l - &&usual' '-DTARGET(e)=(&&usual + e)' -DCODE=1
+}
+
 @test "a hot loop is vectorised and unrolled, and one that never ran is not" {
   cat >loops.c <<'END'
 __attribute__((noipa)) void hot(int *a, int n) { for (int i = 0; i < n; i++) a[i] += i; }

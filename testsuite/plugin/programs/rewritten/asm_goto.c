@@ -1,0 +1,14 @@
+#include "run.h"
+
+int test(int value) {
+#ifdef __x86_64__
+  asm goto("cmpl $9, %0; jl %l1" : : "r"(value) : "cc" : low);
+#else
+  asm goto("cmp %w0, 9; b.lt %l1" : : "r"(value) : "cc" : low);
+#endif
+  mark = 1;
+  return 0;
+low:
+  mark = 2;
+  return 1;
+}
