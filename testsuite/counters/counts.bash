@@ -43,3 +43,30 @@ entered() {
     shift 2
   done
 }
+
+PRELUDE='
+#define _GNU_SOURCE
+#include <csspgo.h>
+#include <dlfcn.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#define COUNTED(name) __attribute__((noipa)) void name(void) {}
+#define REPEAT(n) for (long i = 0; i < (n); i++)
+COUNTED(before) COUNTED(after) COUNTED(work)'
+
+program() {
+  { echo "$PRELUDE" && cat; } | build app.c "$@"
+}
+
+# call_tree DEPTH: functions from f0 up, with 2^DEPTH contexts of work below the last.
+call_tree() {
+  echo 'void f0(void) { work(); }'
+  for i in $(seq "$1"); do echo "__attribute__((noipa)) void f$i(void) { f$((i - 1))(); f$((i - 1))(); }"; done
+}

@@ -30,6 +30,7 @@ reads_as() {
 
 @test "raw counters open whole" {
   reads_as counters-1.txt generate counters-1.csraw
+  reads_as counters-2.txt generate counters-2.csraw
 }
 
 @test "the stats section opens whole, and knows its profile" {

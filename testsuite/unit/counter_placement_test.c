@@ -8,6 +8,7 @@ struct experiment {
   struct flow_arc arcs[ARCS];
   uint64_t truth[ARCS], derived[ARCS];
   uint32_t counter_count;
+  uint32_t promote_every; /* Of the counters, from the last; 0 for none. */
 };
 
 /* A ring through the vertices, so that every walk can end, and random arcs besides. */
@@ -35,9 +36,20 @@ static void walk(struct experiment *e, GRand *random, uint32_t steps) {
   }
 }
 
+static void promote_some(struct experiment *e, struct counter_plan *plan, uint32_t arc_count) {
+  uint32_t promoted[ARCS], count = 0;
+  for (uint32_t i = arc_count; e->promote_every && i--;)
+    if (e->arcs[i].value < plan->counters->len && e->arcs[i].value % e->promote_every == 0)
+      promoted[count++] = i;
+  promote_counters(plan, e->arcs, arc_count, promoted, count);
+  for (uint32_t i = 0; i < count; i++)
+    ck_assert_uint_eq(e->arcs[promoted[i]].value, i);
+}
+
 static void count_and_derive(struct experiment *e, uint32_t arc_count, uint32_t vertex_count) {
   struct counter_plan *plan = plan_new();
   place_counters(plan, e->arcs, arc_count, vertex_count);
+  promote_some(e, plan, arc_count);
   e->counter_count = plan->counters->len;
   uint64_t counters[ARCS], values[ARCS];
   for (uint32_t i = 0; i < arc_count; i++)
@@ -54,6 +66,7 @@ START_TEST(the_fewest_counters_give_every_count) {
   g_autoptr(GRand) random = g_rand_new_with_seed(1);
   for (int round = 0; round < ROUNDS; round++) {
     struct experiment e = random_graph(random);
+    e.promote_every = round % 4;
     for (int i = 0; i < 20; i++)
       walk(&e, random, UINT32_MAX);
     count_and_derive(&e, ARCS, VERTICES);
