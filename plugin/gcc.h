@@ -6,6 +6,7 @@
 #include <cmath>
 #include <functional>
 #include <glib.h>
+#include <memory> /* GCC 11 has no INCLUDE_MEMORY. */
 #include <unordered_map>
 #include <unordered_set>
 #define XXH_INLINE_ALL
