@@ -24,7 +24,7 @@ def _compare_case(name: str, settings: Settings) -> tuple[str, Comparison]:
     corpus = prepare(load_case(name, settings), settings)
     builder, folder = Builder(corpus), make_empty(corpus.work / ".edges")
     gcc, ours = variant_called("gcc-fresh"), variant_called("fresh").with_flags("@contexts=early")
-    gcc_profile = train(builder, gcc, folder / "gcc")
+    gcc_profile = train(builder, gcc, folder / "first")
     repeats = digest_path(gcc_profile) == digest_path(train(builder, gcc, folder / "again"))
     our_profile = train(builder, ours, folder / "csspgo")
     corpus.say("comparing edges")
