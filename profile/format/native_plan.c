@@ -57,6 +57,7 @@ static int compare_entries(const void *a, const void *b) {
 
 static void add_nodes(struct plan *plan, const struct context *context, uint32_t parent) {
   const struct node node = {.context = context,
+                            .callsite = context->callsite,
                             .entry = plan_entry_number(plan, context->function),
                             .parent = parent,
                             .caller = parent == NO_INDEX ? 0 : plan_node(plan, parent)->entry + 1};
@@ -75,7 +76,7 @@ static int compare_nodes(const void *a, const void *b, void *plan) {
   const struct node *x = plan_node(plan, i), *y = plan_node(plan, j);
   if (x->caller != y->caller)
     return COMPARE(x->caller, y->caller);
-  const int order = location_compare(x->context->callsite, y->context->callsite);
+  const int order = location_compare(x->callsite, y->callsite);
   return order ? order : COMPARE(i, j);
 }
 

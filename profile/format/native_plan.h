@@ -17,9 +17,10 @@ struct entry {
 
 struct node {
   const struct context *context;
-  uint32_t entry, parent; /* The parent's node, or NO_INDEX. */
-  uint32_t caller;        /* One more than the parent's entry, or 0 at a root. */
-  uint32_t ordinal;       /* Among its function's. */
+  struct location callsite; /* Its own, at hand for sorting. */
+  uint32_t entry, parent;   /* The parent's node, or NO_INDEX. */
+  uint32_t caller;          /* One more than the parent's entry, or 0 at a root. */
+  uint32_t ordinal;         /* Among its function's. */
 };
 
 struct plan {

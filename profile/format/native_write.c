@@ -36,8 +36,11 @@ static void put_unit(struct column_writer *out, const struct plan *plan, const s
   }
 }
 
+/* The contexts of a function are fetched once, for the file and for its SUMMARY, unless that is
+   NULL. */
 static void put_contexts(struct column_writer *out, const struct plan *plan,
-                         const struct entry *entry) {
+                         const struct entry *entry, struct summary_builder *summary) {
+  struct context *sum = summary && entry->node_count ? context_new(NULL) : NULL;
   uint32_t caller = 0, ordinal = 0;
   buffer_uleb(out->columns[COLUMN_ENTRIES], entry->node_count);
   for (uint32_t i = 0; i < entry->node_count; i++) {
@@ -51,7 +54,15 @@ static void put_contexts(struct column_writer *out, const struct plan *plan,
       ordinal = parent;
     }
     record_put(out, node->context);
+    if (sum && node->context->has_record) {
+      sum->has_record = true;
+      sum->head = count_add(sum->head, node->context->head);
+      context_add_counts(sum, node->context->counts);
+    }
   }
+  if (sum)
+    summary_add_record(summary, sum);
+  context_free(sum);
 }
 
 static void put_function(struct column_writer *out, const struct function *function) {
@@ -66,7 +77,8 @@ static void put_function(struct column_writer *out, const struct function *funct
 
 /* Units come before functions, so that a reader can learn what else to read. */
 static void put_chunk(struct native_output *file, const struct plan *plan,
-                      const struct entry *first, const struct entry *end) {
+                      const struct entry *first, const struct entry *end,
+                      struct summary_builder *summary) {
   struct column_writer out;
   column_writer_init(&out);
   for (const struct entry *entry = first; entry < end; entry++)
@@ -77,13 +89,14 @@ static void put_chunk(struct native_output *file, const struct plan *plan,
   for (const struct entry *entry = first; entry < end; entry++)
     if (entry->function) {
       put_function(&out, entry->function);
-      put_contexts(&out, plan, entry);
+      put_contexts(&out, plan, entry, summary);
     }
   native_output_add_chunk(file, &out, end - first);
   column_writer_clear(&out);
 }
 
-static void put_chunks(struct native_output *file, const struct plan *plan) {
+static void put_chunks(struct native_output *file, const struct plan *plan,
+                       struct summary_builder *summary) {
   const uint64_t between_groups =
       plan->size <= SMALL_PROFILE ? CHUNK_OF_SMALL_PROFILE : CHUNK_OF_LARGE_PROFILE;
   uint64_t size = 0;
@@ -93,7 +106,7 @@ static void put_chunks(struct native_output *file, const struct plan *plan) {
     if (end == plan->entries->len ||
         size + next->size >
             (last->group && last->group == next->group ? CHUNK_WITHIN_GROUP : between_groups)) {
-      put_chunk(file, plan, plan_entry(plan, first), next);
+      put_chunk(file, plan, plan_entry(plan, first), next, summary);
       first = end;
       size = 0;
     }
@@ -122,17 +135,19 @@ static void list_units(struct native_head *head, const struct plan *plan) {
 }
 
 static GBytes *encode(const struct profile *profile, const GString *attachment, bool for_compiles) {
-  const struct summary summary = profile_summary(profile);
   struct plan plan = native_plan_new(profile);
   struct native_output file;
   native_output_init(&file, for_compiles && plan.size <= SMALL_PROFILE ? THOROUGH_COMPRESSION
                                                                        : QUICK_COMPRESSION);
-  file.head.summary = summary;
   file.head.context_count = plan.nodes->len;
   if (attachment)
     buffer_bytes(file.head.attachment, attachment->str, attachment->len);
   list_units(&file.head, &plan);
-  put_chunks(&file, &plan);
+  struct summary_builder summary = summary_builder_new();
+  const bool is_cs = profile->layout == LAYOUT_CS;
+  put_chunks(&file, &plan, is_cs ? &summary : NULL);
+  file.head.summary = is_cs ? summary_finish(&summary) : profile_summary(profile);
+  summary_builder_clear(&summary);
   put_symbol_list(&file, profile->symbol_list);
   if (for_compiles && is_read_in_parts(profile)) {
     struct index_builder index = native_plan_index(&plan);

@@ -40,21 +40,33 @@ static char *lineage_key(const struct function *function) {
                      function->name, NULL);
 }
 
-static struct ledger_row unclaimed_row(const struct function *function) {
+static struct ledger_row unclaimed_row(const struct function *function, uint64_t total) {
   struct ledger_row row = {.record = {.record_id = function_id(function),
                                       .old_name = function->name,
                                       .is_shared = !function->unit,
                                       .fate = FATE_UNCLAIMED},
                            .unit_name = function->unit ? function->unit->name : NULL};
-  row.record.figures[FIGURE_SAMPLES] = function->root->total;
-  row.record.figures[FIGURE_LOST_SAMPLES] = function->root->total;
+  row.record.figures[FIGURE_SAMPLES] = total;
+  row.record.figures[FIGURE_LOST_SAMPLES] = total;
   return row;
+}
+
+static void add_total(struct context *context, void *totals) {
+  if (!context->has_record)
+    return;
+  const uint64_t so_far = GPOINTER_TO_SIZE(g_hash_table_lookup(totals, context->function));
+  g_hash_table_insert(totals, context->function,
+                      GSIZE_TO_POINTER(count_add(so_far, context->total)));
 }
 
 void ledger_close(struct ledger *ledger, const struct profile *profile) {
   struct ledger closed = ledger_new();
-  g_autoptr(profile_t) flat = profile_flatten(profile);
-  g_autoptr(GPtrArray) functions = sorted_functions(flat->functions);
+  g_autoptr(profile_t) flat = profile->layout == LAYOUT_NESTED ? profile_flatten(profile) : NULL;
+  g_autoptr(GPtrArray) functions = sorted_functions((flat ? flat : profile)->functions);
+  g_autoptr(GHashTable) totals = g_hash_table_new(NULL, NULL);
+  FOR_EACH_POINTER (const struct function, function, functions)
+    if (function->root)
+      context_walk(function->root, add_total, totals);
   g_autoptr(GPtrArray) unreported = g_ptr_array_new();
   g_autoptr(GHashTable) claimed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   FOR_EACH_POINTER (struct function, function, functions) {
@@ -62,14 +74,15 @@ void ledger_close(struct ledger *ledger, const struct profile *profile) {
         g_hash_table_lookup(ledger->rows, &(uint64_t){function_id(function)});
     if (row)
       add_row(&closed, row);
-    else if (function->root && function->root->total)
+    else if (g_hash_table_lookup(totals, function))
       g_ptr_array_add(unreported, function);
     if (row && row->record.name)
       g_hash_table_add(claimed, lineage_key(function));
   }
   FOR_EACH_POINTER (const struct function, function, unreported) {
     g_autofree char *key = lineage_key(function);
-    const struct ledger_row row = unclaimed_row(function);
+    const struct ledger_row row =
+        unclaimed_row(function, GPOINTER_TO_SIZE(g_hash_table_lookup(totals, function)));
     if (!g_hash_table_contains(claimed, key))
       add_row(&closed, &row);
   }

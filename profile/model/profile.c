@@ -1,5 +1,6 @@
 #include "profile/model/profile.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <xxhash.h>
 
@@ -237,10 +238,6 @@ static int compare_unit_pointers(const void *a, const void *b) {
   return unit_compare(*(struct unit *const *)a, *(struct unit *const *)b);
 }
 
-static int compare_function_pointers(const void *a, const void *b) {
-  return function_compare(*(struct function *const *)a, *(struct function *const *)b);
-}
-
 static GPtrArray *sorted_members(GHashTable *set, GCompareFunc compare) {
   GPtrArray *members = g_ptr_array_sized_new(g_hash_table_size(set));
   GHashTableIter iterator;
@@ -255,8 +252,36 @@ GPtrArray *sorted_units(GHashTable *units) {
   return sorted_members(units, compare_unit_pointers);
 }
 
+/* With the start of its name at hand, so that few comparisons have to fetch a function. */
+struct keyed_function {
+  uint64_t start[2];
+  struct function *function;
+};
+
+static int compare_keyed(const void *a, const void *b) {
+  const struct keyed_function *x = a, *y = b;
+  for (size_t i = 0; i < G_N_ELEMENTS(x->start); i++)
+    if (x->start[i] != y->start[i])
+      return COMPARE(GUINT64_FROM_BE(x->start[i]), GUINT64_FROM_BE(y->start[i]));
+  return function_compare(x->function, y->function);
+}
+
 GPtrArray *sorted_functions(GHashTable *functions) {
-  return sorted_members(functions, compare_function_pointers);
+  const unsigned count = g_hash_table_size(functions);
+  g_autofree struct keyed_function *keyed = g_new0(struct keyed_function, count + 1);
+  GHashTableIter members;
+  g_hash_table_iter_init(&members, functions);
+  void *member;
+  for (struct keyed_function *next = keyed; g_hash_table_iter_next(&members, &member, NULL);
+       next++) {
+    next->function = member;
+    memcpy(next->start, next->function->name, strnlen(next->function->name, sizeof next->start));
+  }
+  qsort(keyed, count, sizeof *keyed, compare_keyed);
+  GPtrArray *sorted = g_ptr_array_sized_new(count);
+  for (unsigned i = 0; i < count; i++)
+    g_ptr_array_add(sorted, keyed[i].function);
+  return sorted;
 }
 
 GPtrArray *sorted_names(GHashTable *names) {

@@ -29,14 +29,14 @@ void summary_add_count(struct summary_builder *tally, uint64_t count) {
   summary->blocks++;
 }
 
-static void tally_record(struct summary_builder *tally, const struct context *record) {
+void summary_add_record(struct summary_builder *tally, const struct context *record) {
   if (!record->parent && record->has_record)
     summary_add_function(tally, record->head);
   FOR_EACH_ELEMENT (const struct location_count, line, record->counts)
     summary_add_count(tally, line->count);
   FOR_EACH_POINTER (const struct context, inlinee, record->children)
     if (!(inlinee->attributes & CONTEXT_DUPLICATED_INTO_BASE))
-      tally_record(tally, inlinee);
+      summary_add_record(tally, inlinee);
 }
 
 static void add_to_sum(struct context *context, void *sums) {
@@ -51,7 +51,7 @@ static void add_to_sum(struct context *context, void *sums) {
 }
 
 static void tally_sum(void *function G_GNUC_UNUSED, void *sum, void *tally) {
-  tally_record(tally, sum);
+  summary_add_record(tally, sum);
 }
 
 static void tally_profile(struct summary_builder *tally, const struct profile *profile) {
@@ -64,7 +64,7 @@ static void tally_profile(struct summary_builder *tally, const struct profile *p
     if (root && profile->layout == LAYOUT_CS)
       context_walk(root, add_to_sum, sums);
     else if (root)
-      tally_record(tally, root);
+      summary_add_record(tally, root);
   }
   g_hash_table_foreach(sums, tally_sum, tally);
 }

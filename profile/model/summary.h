@@ -32,6 +32,8 @@ void summary_builder_clear(struct summary_builder *tally);
 /* HEAD and COUNT are sums over all calling contexts of a function. */
 void summary_add_function(struct summary_builder *tally, uint64_t head);
 void summary_add_count(struct summary_builder *tally, uint64_t count);
+/* Both for RECORD, which is such a sum or has inlinees. */
+void summary_add_record(struct summary_builder *tally, const struct context *record);
 struct summary summary_finish(struct summary_builder *tally);
 
 /* Whether the cutoffs are those that profile_summary gives. */

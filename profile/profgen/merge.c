@@ -177,6 +177,21 @@ static bool add_files(const GArray *files, GStringChunk *names, struct sum *sum,
   return is_added;
 }
 
+static void find_misfit(struct context *context, void *data) {
+  const char **misfit = data;
+  if (!*misfit && !context_fits_shape(context))
+    *misfit = context->function->name;
+}
+
+/* An edited input may leave out a shape, and so get counts past it by its reader. */
+static bool check_probes(const struct profile *profile, GError **error) {
+  const char *misfit = NULL;
+  profile_walk(profile, find_misfit, &misfit);
+  g_autofree char *name = misfit ? printable_name(misfit, true) : NULL;
+  return !misfit ||
+         fail(error, "%s has counts in one input for probes that its shape in another lacks", name);
+}
+
 static struct profile *add_up(const struct options *options, GStringChunk *names, GError **error) {
   g_autoptr(GArray) files = expand_inputs(options->inputs, names, error);
   struct sum sum = {.mixes_layouts = options->has_layout || options->onto,
@@ -186,7 +201,10 @@ static struct profile *add_up(const struct options *options, GStringChunk *names
   g_autoptr(GPtrArray) piles = sum_take_piles(&sum);
   if (!is_added)
     return NULL;
-  return options->onto ? match_onto(piles, options->onto, error) : sum_of_piles(piles);
+  g_autoptr(profile_t) total =
+      options->onto ? match_onto(piles, options->onto, error) : sum_of_piles(piles);
+  return total && (!sum.lacks_a_shape || check_probes(total, error)) ? g_steal_pointer(&total)
+                                                                     : NULL;
 }
 
 static void change_layout(struct profile **profile, enum profile_layout layout, bool merged_base) {
@@ -214,7 +232,6 @@ static void reshape(struct profile **profile, const struct options *options) {
 struct extremes {
   bool has_record;
   const char *saturated; /* The name of a function with a count at the limit. */
-  const char *misfit; /* Of one that has counts from an input without its shape, and beyond it. */
 };
 
 static void find_extremes(struct context *context, void *data) {
@@ -224,8 +241,6 @@ static void find_extremes(struct context *context, void *data) {
     most = MAX(most, line->count);
   FOR_EACH_ELEMENT (const struct call_target, target, context->targets)
     most = MAX(most, target->count);
-  if (!extremes->misfit && !context_fits_shape(context))
-    extremes->misfit = context->function->name;
   extremes->has_record |= context->has_record;
   if (most == UINT64_MAX && !extremes->saturated)
     extremes->saturated = context->function->name;
@@ -237,11 +252,6 @@ static bool write_result(const struct profile *profile, const struct options *op
   profile_walk(profile, find_extremes, &extremes);
   if (!extremes.has_record)
     return fail(error, "no usable samples: the inputs describe code that never ran");
-  if (extremes.misfit) {
-    g_autofree char *name = printable_name(extremes.misfit, true);
-    return fail(error, "%s has counts in one input for probes that its shape in another lacks",
-                name);
-  }
   if (extremes.saturated) {
     g_autofree char *name = printable_name(extremes.saturated, true);
     report_warning("counter overflow: counts in %s, and perhaps elsewhere, saturate at %" PRIu64,

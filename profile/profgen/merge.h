@@ -14,6 +14,7 @@ struct sum {
   const char *order_origin; /* The input that ORDER, stated or voted, was first seen in. */
   enum probe_order order;
   bool lacks_stated_order;
+  bool lacks_a_shape; /* Of some function, in an input of our own. */
 };
 
 /* Add WEIGHT times PROFILE, which it takes over.  ORIGIN must outlive SUM. */

@@ -114,6 +114,10 @@ static uint64_t build_of(const struct profile *profile) {
   return profile->source == SOURCE_FOREIGN ? 0 : build;
 }
 
+static gboolean is_shapeless(void *function, void *value G_GNUC_UNUSED, void *data G_GNUC_UNUSED) {
+  return !((const struct function *)function)->shape;
+}
+
 static struct pile *find_pile(const struct sum *sum, const struct pile *input) {
   FOR_EACH_POINTER (struct pile, pile, sum->piles)
     if (pile->build == input->build && g_str_equal(pile->layout, input->layout))
@@ -134,6 +138,8 @@ bool sum_add(struct sum *sum, struct profile *profile, uint64_t weight, const ch
       return false;
   if (!check_probe_order(sum, &input, error))
     return false;
+  sum->lacks_a_shape |= profile->source != SOURCE_FOREIGN &&
+                        g_hash_table_find(profile->functions, is_shapeless, NULL);
   struct pile *pile = find_pile(sum, &input);
   if (!pile) {
     input.profile = weight == 1 ? g_steal_pointer(&owned) : profile_new_like(profile);
