@@ -32,6 +32,18 @@ bench-large-report: bench-tools
 	@VARIANTS="$${VARIANTS:-$(LARGE_VARIANTS) gcc-instrumented instrumented}" MEASURES=size \
 	  BUILT_ONLY=1 $(LARGE_BENCH)
 
+# $(call limits,CALLEE,SPEEDUP,UNIT,FUNCTION): a candidate for gcc-tuned-lto.
+limits = $(subst $() ,$(comma),limits-$(1)-$(2)-$(3)-$(4)=gcc-fresh-lto $(addprefix --param=, \
+  max-inline-insns-auto=$(1) max-inline-insns-single=$(1) inline-min-speedup=$(2) \
+  inline-unit-growth=$(3) large-function-growth=$(4)))
+comma := ,
+CANDIDATE_LIMITS := $(call limits,100,15,40,100) $(call limits,400,1,60,400) \
+  $(call limits,1600,1,60,400) $(call limits,400,1,200,1600)
+
+bench-tune: bench-tools
+	@CASES="$${CASES:-sqlite libxml2}" VARIANTS="$${VARIANTS:-gcc-fresh-lto $(CANDIDATE_LIMITS)}" \
+	  MEASURES=time ROUNDS="$${ROUNDS:-2}" $(RESUME_BENCH)
+
 bench-tools: $(BENCH_TOOLS)
 test-programs: $(BENCH_TOOLS)
 
