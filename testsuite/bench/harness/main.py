@@ -58,7 +58,7 @@ class Run:
 
     def measure(self) -> None:
         self.jobs.run(Job(f"{trial.case.name}: prepare", trial.prepare) for trial in self.trials)
-        if self.settings.measures != ["overlap"]:
+        if self.settings.needs_programs:
             self.jobs.run(self._for_variants("build variant", Trial.build))
         self.jobs.run(
             self._each_variant("output", exact_measures.check_output)

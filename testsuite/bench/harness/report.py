@@ -13,7 +13,9 @@ def _write_results(trial: Trial, facts: list[Fact]) -> Path:
     lines = [f"case {trial.case.name} {' '.join(trial.case.text('ABOUT').split())}"]
     for variant in trial.variants:
         for name in (BASELINE, CONTROL) if variant.name == BASELINE else (variant.name,):
-            lines += [f"variant {name}", f"timed {name} {int(variant.is_timed)}"]
+            lines.append(f"variant {name}")
+            if variant.is_timed and trial.settings.needs_programs:
+                lines.append(f"timed {name} 1")
     lines += [f"{fact.measure} {fact.variant} {fact.value} {fact.layout}" for fact in facts]
     path = trial.settings.out / trial.case.name / "results.txt"
     path.parent.mkdir(exist_ok=True)

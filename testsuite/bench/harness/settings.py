@@ -37,6 +37,10 @@ class Settings:
     without_o2: bool
 
     @property
+    def needs_programs(self) -> bool:
+        return self.measures != ["overlap"]
+
+    @property
     def product(self) -> Path:
         return self.out / ".product"
 
