@@ -111,6 +111,14 @@ rebase() {
   contains "$output" "long: f has the checksum that it has in an earlier input, but another shape"
 }
 
+@test "counts for probes that the shape in another input lacks are refused" {
+  printf '%s\n' '#| csspgo-profile 1' '#| source counters' '#| function f checksum 7' \
+    '#| block 1 0000000000000000 return' f:1:1 ' 1: 1' '#| end' >shaped
+  sed '/block 1/d; s/^ 1:/ 9:/' shaped >shapeless
+  run -1 profgen-lite merge -o out shaped shapeless
+  contains "$output" "f has counts in one input for probes that its shape in another lacks"
+}
+
 @test "a file of the wrong kind gets one error that names it, and the output stays" {
   echo precious >out
   : >empty

@@ -172,7 +172,7 @@ def main() -> None:
     options = parser.parse_args()
     if options.rounds < 1:
         parser.error("--rounds must be at least 1")
-    print("| Input | Job | Seconds | MB | Time, × a tenth's | Memory, × a tenth's |")
+    print("| Input | Job | Seconds | MB | Time ratio | Memory ratio |")
     print("|---|---|--:|--:|--:|--:|")
     tools = Tools(options.build.resolve(), options.gcc)
     for growth in GROWTHS:
