@@ -164,7 +164,7 @@ static void route_child(struct router *router, struct copy *copy, uint32_t frame
   }
   /* A call that left no trace runs nowhere.  Recursion that was folded into a context runs in the
      base, wherever the outermost call does. */
-  const uint64_t calls = context_count(child->parent, child->callsite);
+  const uint64_t calls = is_inlined ? context_count(child->parent, child->callsite) : 0;
   if (count && (!is_inlined || child->head > count_add(calls, calls / 16)))
     route_to_base(router, child);
 }
@@ -193,12 +193,12 @@ static double frame_entries(const struct body_routes *routes, uint32_t frame,
 static void scale_frame(const struct body_routes *routes, uint32_t frame, struct frame_share *share,
                         double calls) {
   const double present = frame_entries(routes, frame, share->contexts);
-  const double whole = frame_entries(routes, frame, share->whole);
   /* It was running before counting began, as after a fork or a reset. */
   if (present > 0 && share->contexts->head == 0)
     calls = MAX(calls, present);
   share->scale = present > 0 ? MIN(calls / present, 1) : 0;
-  share->fill = whole > 0 && calls > present ? (calls - present) / whole : 0;
+  const double whole = calls > present ? frame_entries(routes, frame, share->whole) : 0;
+  share->fill = whole > 0 ? (calls - present) / whole : 0;
 }
 
 /* The calls of a function that one round has found. */
@@ -233,6 +233,8 @@ static void scale_copy(struct copy *copy, void *data) {
   const struct copies *copies = settling->copies;
   const struct body *body = &copies->bodies[copy->body];
   const struct body_routes *routes = &copies->routes->bodies[copy->body];
+  if (!share_is_known(&copy->frames[0]))
+    return; /* Most functions never ran, and their shares stay 0. */
   scale_frame(routes, 0, &copy->frames[0], copy->entries);
   for (uint32_t i = 1; i < body->frame_count; i++) {
     const struct body_frame *frame = &body->frames[i];
@@ -257,15 +259,20 @@ static void settle(struct copies *copies) {
   g_autofree struct calls_found *calls = g_new(struct calls_found, copies->body_count);
   struct settling settling = {copies, calls};
   for (int round = 0; round <= SETTLING_ROUNDS; round++) {
+    bool has_moved = !round;
     for (uint32_t i = 0; i < copies->body_count; i++) {
       struct copy *base = copies->bases[i];
       const struct body_routes *routes = &copies->routes->bodies[i];
       const double most = frame_entries(routes, 0, base->frames[0].whole);
-      base->entries = round ? CLAMP(base_entries(routes, &calls[i]), 0, most) : base->entries;
-      if (base->entries < most * 1e-12)
-        base->entries = 0; /* What rounding left of a difference. */
+      double entries = round ? CLAMP(base_entries(routes, &calls[i]), 0, most) : base->entries;
+      if (entries < most * 1e-12)
+        entries = 0; /* What rounding left of a difference. */
+      has_moved |= entries != base->entries;
+      base->entries = entries;
       calls[i] = (struct calls_found){0};
     }
+    if (!has_moved)
+      return;
     copies_walk(copies, scale_copy, &settling);
   }
 }
