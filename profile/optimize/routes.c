@@ -1,5 +1,8 @@
 #include "profile/optimize/routes.h"
 
+/* These bound the search through functions that have no body left, which may be recursive. */
+enum { MAX_INLINED_DEPTH = 32, STEPS_PER_FUNCTION = 16 };
+
 static int compare_routes(const void *a, const void *b) {
   const struct route *x = a, *y = b;
   return x->from != y->from ? COMPARE(x->from, y->from) : COMPARE(x->probe, y->probe);
@@ -53,7 +56,7 @@ static void list_looped_calls(const struct body *body, struct body_routes *found
 }
 
 /* What GCC has made of a call of the source, over all the copies of its function. */
-enum call_fate { STILL_CALLED = 1, SOMETIMES_GONE = 2 };
+enum call_fate { STILL_CALLED = 1, MAYBE_DROPPED = 2, INLINED = 4 };
 
 static const struct shape_call *source_call(const struct body *body, uint32_t frame,
                                             uint32_t probe) {
@@ -68,11 +71,10 @@ static void add_fate(GHashTable *fates, const struct shape_call *call, enum call
 
 static void note_fates(const struct body *body, GHashTable *fates) {
   for (uint32_t i = 1; i < body->frame_count; i++)
-    add_fate(fates, source_call(body, body->frames[i].parent, body->frames[i].probe),
-             SOMETIMES_GONE);
+    add_fate(fates, source_call(body, body->frames[i].parent, body->frames[i].probe), INLINED);
   for (const struct body_site *site = body->sites; site < body->sites + body->site_count; site++)
     add_fate(fates, source_call(body, site->frame, site->probe),
-             site->may_be_dropped || site->callee == NO_INDEX ? SOMETIMES_GONE : STILL_CALLED);
+             site->may_be_dropped || site->callee == NO_INDEX ? MAYBE_DROPPED : STILL_CALLED);
 }
 
 /* Add an intact call's count to its callee's entries, the first time that it is seen. */
@@ -92,8 +94,8 @@ static enum call_kind count_call(struct routes *routes, const struct body *body,
   return CALL_INTACT;
 }
 
-static void count_intact_entries(struct routes *routes, const struct body *bodies) {
-  g_autoptr(GHashTable) fates = g_hash_table_new(NULL, NULL);
+static void count_intact_entries(struct routes *routes, const struct body *bodies,
+                                 GHashTable *fates) {
   g_autoptr(GHashTable) counted = g_hash_table_new(NULL, NULL);
   for (uint32_t i = 0; i < routes->body_count; i++)
     note_fates(&bodies[i], fates);
@@ -105,36 +107,89 @@ static void count_intact_entries(struct routes *routes, const struct body *bodie
   }
 }
 
-/* Take the direct calls that CALLER makes off its callees' outside entries. */
-static void discount_calls(struct routes *routes, const struct context *caller, GHashTable *aliases,
-                           GHashTable *body_by_name) {
+/* A function that ran. */
+struct callee {
+  const struct context *whole;
+  struct body_routes *body; /* NULL if GCC has inlined or dropped all of it here. */
+  double unexplained;       /* The entries that no direct call in the unit's source accounts for. */
+};
+
+struct entry_counter {
+  GHashTable *callees; /* By name. */
+  GHashTable *aliases, *fates;
+  size_t steps_left;
+};
+
+/* The direct call at PROBE of CALLER, if there is one and its callee ran. */
+static struct callee *callee_at(const struct entry_counter *counter, const struct context *caller,
+                                uint32_t probe, const struct shape_call **call) {
   const struct shape *shape = caller->function->shape;
+  const uint32_t index = shape_find_probe(shape, probe).call;
+  if (index == NO_INDEX)
+    return NULL;
+  *call = &shape->calls[index];
+  const char *own_name = g_hash_table_lookup(counter->aliases, (*call)->callee);
+  return g_hash_table_lookup(counter->callees, own_name ? own_name : (*call)->callee);
+}
+
+static void discount_calls(const struct entry_counter *counter, const struct context *caller) {
   FOR_EACH_ELEMENT (const struct location_count, line, caller->counts) {
-    const uint32_t call = shape_find_probe(shape, line->location.offset).call;
-    const char *callee = call == NO_INDEX ? NULL : shape->calls[call].callee;
-    const char *own_name = callee ? g_hash_table_lookup(aliases, callee) : NULL;
-    const uint32_t body =
-        GPOINTER_TO_UINT(g_hash_table_lookup(body_by_name, own_name ? own_name : callee));
-    if (body)
-      routes->bodies[body - 1].outside_entries -= (double)line->count;
+    const struct shape_call *call;
+    struct callee *callee = callee_at(counter, caller, line->location.offset, &call);
+    if (callee)
+      callee->unexplained -= (double)line->count;
+  }
+}
+
+/* CALLER was entered so often in other units, where GCC will have inlined what it did here.  The
+   calls that are left may well reach this unit's copy of their callee. */
+static void count_calls_elsewhere(struct entry_counter *counter, const struct context *caller,
+                                  double entries, int depth) {
+  if (entries < 0.5 || !caller->head || depth == MAX_INLINED_DEPTH || !counter->steps_left)
+    return;
+  counter->steps_left--;
+  FOR_EACH_ELEMENT (const struct location_count, line, caller->counts) {
+    const struct shape_call *call;
+    const struct callee *callee = callee_at(counter, caller, line->location.offset, &call);
+    if (!callee)
+      continue;
+    const unsigned fate = GPOINTER_TO_UINT(g_hash_table_lookup(counter->fates, call));
+    const double calls = (double)line->count * MIN(entries / (double)caller->head, 1);
+    if (!callee->body || fate == INLINED)
+      count_calls_elsewhere(counter, callee->whole, calls, depth + 1);
+    else if (fate != STILL_CALLED)
+      callee->body->outside_entries += calls;
   }
 }
 
 static void count_outside_entries(struct routes *routes, const GPtrArray *flat_functions,
-                                  GHashTable *aliases, const struct body *bodies) {
-  g_autoptr(GHashTable) body_by_name = g_hash_table_new(NULL, NULL);
-  for (uint32_t i = 0; i < routes->body_count; i++) {
-    const char *name = bodies[i].frames[0].function->name;
-    const struct context *whole = g_hash_table_lookup(routes->whole, name);
-    routes->bodies[i].outside_entries = whole ? (double)whole->head : 0;
-    if (!bodies[i].is_version)
-      g_hash_table_insert(body_by_name, (void *)name, GUINT_TO_POINTER(i + 1));
-  }
+                                  GHashTable *aliases, const struct body *bodies,
+                                  GHashTable *fates) {
+  g_autoptr(GHashTable) by_name = g_hash_table_new(NULL, NULL);
+  g_autofree struct callee *callees = g_new(struct callee, flat_functions->len);
+  struct callee *end = callees;
   FOR_EACH_POINTER (const struct function, function, flat_functions)
-    if (function->root)
-      discount_calls(routes, function->root, aliases, body_by_name);
-  for (uint32_t i = 0; i < routes->body_count; i++)
-    routes->bodies[i].outside_entries = MAX(routes->bodies[i].outside_entries, 0);
+    if (function->root) {
+      *end = (struct callee){function->root, NULL, (double)function->root->head};
+      g_hash_table_insert(by_name, (void *)function->name, end++);
+    }
+  struct entry_counter counter = {by_name, aliases, fates,
+                                  (size_t)STEPS_PER_FUNCTION * flat_functions->len};
+  for (const struct callee *each = callees; each < end; each++)
+    discount_calls(&counter, each->whole);
+
+  for (uint32_t i = 0; i < routes->body_count; i++) {
+    struct callee *own = g_hash_table_lookup(by_name, bodies[i].frames[0].function->name);
+    if (own && bodies[i].is_version) {
+      routes->bodies[i].outside_entries = (double)own->whole->head;
+    } else if (own) {
+      own->body = &routes->bodies[i];
+      own->body->outside_entries = MAX(own->unexplained, 0);
+    }
+  }
+  for (const struct callee *each = callees; each < end; each++)
+    if (!each->body && !each->whole->function->unit)
+      count_calls_elsewhere(&counter, each->whole, each->unexplained, 0);
 }
 
 struct routes *routes_new(const struct profile *rebased, const struct profile *flat,
@@ -165,8 +220,9 @@ struct routes *routes_new(const struct profile *rebased, const struct profile *f
   FOR_EACH_POINTER (const struct function, function, flat_functions)
     if (function->root)
       g_hash_table_insert(routes->whole, (void *)function->name, function->root);
-  count_outside_entries(routes, flat_functions, aliases, bodies);
-  count_intact_entries(routes, bodies);
+  g_autoptr(GHashTable) fates = g_hash_table_new(NULL, NULL);
+  count_intact_entries(routes, bodies, fates);
+  count_outside_entries(routes, flat_functions, aliases, bodies, fates);
   return routes;
 }
 
