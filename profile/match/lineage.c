@@ -190,6 +190,13 @@ static bool are_versions(const struct record *a, const struct record *b) {
   return y->shape && ((a->once_defined && b->once_defined) || x->unit == y->unit);
 }
 
+/* Units lower one inline function a little differently, by what they know so far of its callees.
+   The linker keeps any one copy, so each needs the counts of all. */
+static bool is_other_units_copy(const struct record *own, const struct record *other) {
+  return !other->function->unit && own->once_defined && !other->once_defined &&
+         shapes_have_same_graph(own->function->shape, other->function->shape);
+}
+
 static void set_rename(struct lineage *lineage, const char *old, const char *today) {
   if (old && today && old != today)
     g_hash_table_insert(lineage->renames, (void *)old, (void *)today);
@@ -206,7 +213,8 @@ void lineage_claim(struct lineage *lineage, struct heir *heir, struct record *re
     struct record *other = record_at(lineage, i);
     if (other->heir || !are_versions(record, other))
       continue;
-    const bool is_same = same_code(other->function, heir->unchanged ? today : old);
+    const bool is_same = same_code(other->function, heir->unchanged ? today : old) ||
+                         is_other_units_copy(record, other);
     other->superseded_for = is_same ? NULL : heir;
     if (is_same) {
       other->heir = heir;
