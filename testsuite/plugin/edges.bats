@@ -71,3 +71,38 @@ is_exact() {
   compare folded.c off
   grep -E '^- [0-9.]+% differs inside a copy that was inlined early' report
 }
+
+# entries_in UNIT FUNCTION: how often that unit's copy is entered, as GCC is told.
+entries_in() {
+  optimize app.prof "$ARG-contexts=early" -fplugin="$BUILD/edges.so" -fplugin-arg-edges-output=ours \
+    -c "$1"
+  awk -v name="$2" '$1 == "function" { found = $3 == name } found && $1 == "edge" { print $4; exit }' ours
+}
+
+@test "an inline function gets the calls that another unit makes through an inlined one" {
+  cat >shared.h <<'END'
+inline volatile int mark;
+[[gnu::noinline]] inline void inner(int value) { mark = value; }
+[[gnu::always_inline]] inline void outer(int value) { inner(value); }
+[[gnu::noinline, gnu::pure]] inline int peek() { return mark; }
+[[gnu::always_inline]] inline int look() { return peek(); }
+END
+  echo 'int idle() { outer(1); return look(); }' >idle.cc
+  echo 'int main() { for (int i = 0; i < 500; i++) outer(look() + i); }' >busy.cc
+  sed -i '1i #include "shared.h"' idle.cc busy.cc
+  train app.prof idle.cc busy.cc
+  equals "$(entries_in idle.cc _Z5inneri) $(entries_in idle.cc _Z4peekv)" "500 500"
+}
+
+@test "an inline function gets the calls of a unit whose copy has other statements in the same graph" {
+  cat >shared.h <<'END'
+int limit();
+[[gnu::noinline]] inline bool fits(int value) { return unsigned(value) < unsigned(limit()) + STEP; }
+END
+  printf '%s\n' '#define STEP 1' '#include "shared.h"' \
+    'bool idle() { return fits(1); }' 'int limit() { return 9; }' >idle.cc
+  printf '%s\n' '#define STEP 2' '#include "shared.h"' \
+    'int main() { for (volatile int i = 0; i < 500; i = i + 1) fits(i); }' >busy.cc
+  train app.prof idle.cc busy.cc
+  equals "$(entries_in idle.cc _Z4fitsi)" 500
+}
