@@ -130,6 +130,12 @@ void derive_values(const struct counter_plan *plan, const uint64_t *counters, ui
   }
 }
 
+uint64_t *derived_values(const struct counter_plan *plan, const uint64_t *counters) {
+  uint64_t *values = g_new(uint64_t, plan_value_count(plan) + 1);
+  derive_values(plan, counters, values);
+  return values;
+}
+
 static bool lacks_count(const struct context *context, uint32_t block, uint32_t edge) {
   const struct shape *shape = context->function->shape;
   const enum branch_kind kind = shape->edges[edge].kind;

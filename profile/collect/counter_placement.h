@@ -27,6 +27,9 @@ void promote_counters(struct counter_plan *plan, struct flow_arc *arcs, uint32_t
    stopped in the middle of the function leaves errors of 1; no value is made negative by them. */
 void derive_values(const struct counter_plan *plan, const uint64_t *counters, uint64_t *values);
 
+/* The same in a new array. */
+uint64_t *derived_values(const struct counter_plan *plan, const uint64_t *counters);
+
 /* Add the counts of CONTEXT's critical edges that cannot hold a counter (exceptions and computed
    jumps), as what their two ends have left over. */
 void derive_abnormal_edges(struct context *context);

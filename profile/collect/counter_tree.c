@@ -1,12 +1,9 @@
 #include "profile/collect/counter_tree.h"
 
 #include "profile/collect/counter_placement.h"
-#include "profile/model/fold.h"
 
 /* As in fold.c, a folded node keeps its branches, which with others may be worth keeping. */
 enum { MAX_ROUNDS = 8 };
-/* Weights and counts are grouped by their number of bits. */
-enum { MAGNITUDES = 65 };
 
 /* A node's scratch during a fold. */
 struct weighing {
@@ -65,23 +62,59 @@ struct counter_node *counter_tree_node(struct counter_tree *tree, struct node_ke
   return node;
 }
 
+static void add_counts(struct counter_node *into, const struct counter_node *from) {
+  for (uint32_t i = 0; i < counters_of(into->key); i++)
+    into->counts[i] = count_add(into->counts[i], from->counts[i]);
+}
+
+/* SUMS has a struct context for each function. */
+static void add_to_functions(GHashTable *sums, const struct counter_node *node) {
+  const struct counter_plan *plan = node->key.plan;
+  g_autofree uint64_t *values = derived_values(plan, node->counts);
+  FOR_EACH_ELEMENT (const struct plan_probe, probe, plan->probes) {
+    if (probe->is_edge || !values[probe->value])
+      continue;
+    void *function = (void *)plan_frame_at(plan, probe->frame)->function;
+    struct context *sum = g_hash_table_lookup(sums, function);
+    if (!sum)
+      g_hash_table_insert(sums, function, sum = context_new(function));
+    context_add_count(sum, probe_location(probe->id), values[probe->value]);
+  }
+}
+
+struct summary counter_tree_summary(const struct counter_tree *tree) {
+  struct counter_tree flat;
+  counter_tree_init(&flat);
+  FOR_EACH_POINTER (const struct counter_node, node, tree->nodes)
+    if (!node->key.is_link)
+      add_counts(counter_tree_node(&flat, (struct node_key){.plan = node->key.plan}), node);
+  g_autoptr(GHashTable) sums =
+      g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)context_free);
+  FOR_EACH_POINTER (const struct counter_node, node, flat.nodes)
+    add_to_functions(sums, node);
+  counter_tree_clear(&flat);
+
+  struct summary_builder builder = summary_builder_new();
+  GHashTableIter members;
+  g_hash_table_iter_init(&members, sums);
+  for (void *sum; g_hash_table_iter_next(&members, NULL, &sum);) {
+    context_sum_total(sum);
+    summary_add_record(&builder, sum);
+  }
+  const struct summary summary = summary_finish(&builder);
+  summary_builder_clear(&builder);
+  return summary;
+}
+
 static struct weighing *weighing_of(const struct counter_node *node) {
   return node->scratch;
 }
 
-/* Also adds each count to its place in SUMS. */
-static uint64_t own_weight(const struct counter_node *node, uint64_t sums[MAGNITUDES]) {
-  const struct counter_plan *plan = node->key.plan;
-  g_autofree uint64_t *values = g_new(uint64_t, plan_value_count(plan) + 1);
-  derive_values(plan, node->counts, values);
+static uint64_t own_weight(const struct counter_node *node) {
+  g_autofree uint64_t *values = derived_values(node->key.plan, node->counts);
   uint64_t weight = 0;
-  FOR_EACH_ELEMENT (const struct plan_probe, probe, plan->probes) {
-    const uint64_t count = values[probe->value];
-    if (!count || probe->is_edge)
-      continue;
-    weight = count_add(weight, count);
-    sums[g_bit_storage(count)] = count_add(sums[g_bit_storage(count)], count);
-  }
+  FOR_EACH_ELEMENT (const struct plan_probe, probe, node->key.plan->probes)
+    weight = count_add(weight, probe->is_edge ? 0 : values[probe->value]);
   return weight;
 }
 
@@ -97,27 +130,12 @@ static void sum_weights(const struct counter_tree *tree) {
   }
 }
 
-/* The least power of two such that the AMOUNTS of that magnitude and above stay within LIMIT. */
-static uint64_t least_within(const uint64_t amounts[MAGNITUDES], uint64_t limit) {
-  uint32_t bits = MAGNITUDES - 1;
-  for (uint64_t kept = amounts[bits]; bits > 1 && count_add(kept, amounts[bits - 1]) <= limit;)
-    kept += amounts[--bits];
+uint64_t least_weight_with_room(const struct weight_histogram *histogram, uint64_t max_frames) {
+  const uint64_t *frames = histogram->frames;
+  uint32_t bits = G_N_ELEMENTS(histogram->frames) - 1;
+  for (uint64_t kept = frames[bits]; bits > 1 && kept + frames[bits - 1] <= max_frames;)
+    kept += frames[--bits];
   return UINT64_C(1) << (bits - 1);
-}
-
-static uint64_t least_warm_count(const uint64_t sums[MAGNITUDES]) {
-  uint64_t total = 0;
-  for (uint32_t bits = 0; bits < MAGNITUDES; bits++)
-    total = count_add(total, sums[bits]);
-  return least_within(sums, count_scale(total, WARM_PER_MILLION, 1000000)) / 2;
-}
-
-static uint64_t least_weight_with_room(const struct counter_tree *tree, uint64_t max_frames) {
-  uint64_t frames[MAGNITUDES] = {0};
-  FOR_EACH_POINTER (const struct counter_node, node, tree->nodes)
-    if (node->key.parent && !node->key.is_link)
-      frames[g_bit_storage(weighing_of(node)->total)] += node->key.plan->frames->len;
-  return least_within(frames, max_frames);
 }
 
 static bool is_cold(const struct counter_node *node, uint64_t threshold) {
@@ -125,8 +143,7 @@ static bool is_cold(const struct counter_node *node, uint64_t threshold) {
 }
 
 static void absorb(struct counter_node *into, const struct counter_node *from) {
-  for (uint32_t i = 0; i < counters_of(into->key); i++)
-    into->counts[i] = count_add(into->counts[i], from->counts[i]);
+  add_counts(into, from);
   weighing_of(into)->own = count_add(weighing_of(into)->own, weighing_of(from)->own);
 }
 
@@ -161,19 +178,21 @@ static bool fold_once(struct counter_tree *tree, uint64_t threshold, bool keep_b
   return has_cold;
 }
 
-void counter_tree_fold(struct counter_tree *tree, uint64_t max_frames, bool all_cold) {
+void counter_tree_fold(struct counter_tree *tree, uint64_t threshold, uint64_t max_frames) {
   g_autofree struct weighing *weighings = g_new0(struct weighing, tree->nodes->len);
-  uint64_t sums[MAGNITUDES] = {0};
   for (uint32_t i = 0; i < tree->nodes->len; i++) {
     struct counter_node *node = tree->nodes->pdata[i];
     node->scratch = &weighings[i];
-    weighings[i].own = node->key.is_link ? 0 : own_weight(node, sums);
+    weighings[i].own = node->key.is_link ? 0 : own_weight(node);
   }
   sum_weights(tree);
-  const uint64_t with_room = least_weight_with_room(tree, max_frames);
-  const uint64_t warm = all_cold ? least_warm_count(sums) : 0;
+  struct weight_histogram histogram = {0};
+  FOR_EACH_POINTER (const struct counter_node, node, tree->nodes)
+    if (node->key.parent && !node->key.is_link)
+      histogram.frames[g_bit_storage(weighing_of(node)->total)] += node->key.plan->frames->len;
+  const uint64_t with_room = least_weight_with_room(&histogram, max_frames);
   for (int round = 1; round <= MAX_ROUNDS; round++) {
-    if (!fold_once(tree, MAX(with_room, warm), round < MAX_ROUNDS))
+    if (!fold_once(tree, MAX(with_room, threshold), round < MAX_ROUNDS))
       break;
     sum_weights(tree);
   }

@@ -4,6 +4,7 @@
 #define CSSPGO_COLLECT_COUNTER_TREE_H
 
 #include "profile/format/raw_unit.h"
+#include "profile/model/summary.h"
 
 /* Where a node lies in the tree, which identifies it. */
 struct node_key {
@@ -26,15 +27,25 @@ struct counter_tree {
   uint64_t frames;  /* Of all the nodes' plans, which bounds the number of contexts. */
 };
 
+/* How many frames there are of each weight, by its number of bits. */
+struct weight_histogram {
+  uint64_t frames[65];
+};
+
+/* The least power of two that no more than MAX_FRAMES frames weigh. */
+uint64_t least_weight_with_room(const struct weight_histogram *histogram, uint64_t max_frames);
+
 void counter_tree_init(struct counter_tree *tree);
 void counter_tree_clear(struct counter_tree *tree);
 
 /* Find or add a node. */
 struct counter_node *counter_tree_node(struct counter_tree *tree, struct node_key key);
 
-/* Take their callers from the lightest nodes, so that those which keep them have at most MAX_FRAMES
-   frames; with ALL_COLD, also from those that profile_fold_cold_contexts would fold.  No count is
-   lost. */
-void counter_tree_fold(struct counter_tree *tree, uint64_t max_frames, bool all_cold);
+/* That of the profile that the tree will become. */
+struct summary counter_tree_summary(const struct counter_tree *tree);
+
+/* Take their callers from the nodes that weigh less than THRESHOLD, and from as many more of the
+   lightest that those which keep them have at most MAX_FRAMES frames.  No count is lost. */
+void counter_tree_fold(struct counter_tree *tree, uint64_t threshold, uint64_t max_frames);
 
 #endif

@@ -2,13 +2,14 @@
 
 #include "profile/collect/counter_contexts.h"
 #include "profile/collect/counter_units.h"
+#include "profile/model/fold.h"
 
 /* Of probes and frames over all the nodes of a file: far above what the largest budget allows. */
 #define MAX_WORK (UINT64_C(1) << 32)
 enum {
   /* Each costs about 500 bytes, and a node may stand for hundreds. */
   MAX_CONTEXTS = 1 << 20,
-  /* So few are left to profile_fold_cold_contexts, which is more exact. */
+  /* So few are all made, and it is for the caller to fold them or not. */
   FEW_FRAMES = 1 << 13,
   /* In bytes.  A tree that has grown by this much is folded before the next file. */
   MAX_GROWTH = 16 << 20,
@@ -127,10 +128,12 @@ static void add_nodes(struct counter_tree *tree, const struct reading *reading) 
   }
 }
 
-static void fold(struct counter_collector *collector) {
-  if (collector->tree.frames > (collector->keeps_cold_contexts ? MAX_CONTEXTS : FEW_FRAMES))
-    counter_tree_fold(&collector->tree, MAX_CONTEXTS, !collector->keeps_cold_contexts);
-  collector->folded_size = collector->tree.size;
+static struct weight_range folding_range(const struct counter_collector *collector) {
+  if (collector->keeps_cold_contexts || collector->tree.frames <= FEW_FRAMES)
+    return (struct weight_range){0, 0};
+  const struct summary summary = counter_tree_summary(&collector->tree);
+  return (struct weight_range){summary_min_count(&summary, WARM_PER_MILLION),
+                               summary_min_count(&summary, HOT_PER_MILLION)};
 }
 
 static bool add_file(struct counter_collector *collector, const struct raw_file *file,
@@ -155,8 +158,10 @@ static bool add_file(struct counter_collector *collector, const struct raw_file 
 
 bool counters_add(struct counter_collector *collector, const void *data, size_t size,
                   const char *origin, GError **error) {
-  if (collector->tree.size > collector->folded_size + MAX(collector->folded_size, MAX_GROWTH))
-    fold(collector);
+  if (collector->tree.size > collector->folded_size + MAX(collector->folded_size, MAX_GROWTH)) {
+    counter_tree_fold(&collector->tree, folding_range(collector).least, MAX_CONTEXTS);
+    collector->folded_size = collector->tree.size;
+  }
   struct raw_file file;
   const bool is_added =
       raw_decode(data, size, origin, &file, error) && add_file(collector, &file, origin, error);
@@ -165,8 +170,11 @@ bool counters_add(struct counter_collector *collector, const void *data, size_t 
 }
 
 struct profile *counters_finish(struct counter_collector *collector) {
-  fold(collector);
-  const bool has_any = add_counted_contexts(collector->profile, &collector->tree);
+  const struct weight_range range = folding_range(collector);
+  collector->account.is_trimmed = range.least != 0;
+  if (collector->tree.frames > MAX_CONTEXTS)
+    counter_tree_fold(&collector->tree, range.least, MAX_CONTEXTS);
+  const bool has_any = add_counted_contexts(collector->profile, &collector->tree, range);
   free_counts(collector);
   return has_any ? g_steal_pointer(&collector->profile) : NULL;
 }

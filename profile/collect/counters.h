@@ -10,6 +10,7 @@ struct counter_collector;
 struct counter_account {
   uint64_t files, incomplete, over_budget;
   uint64_t folded; /* Those that lack any context, hot or cold. */
+  bool is_trimmed; /* Whether counters_finish has folded the cold contexts. */
 };
 
 struct counter_collector *counters_new(GStringChunk *names);

@@ -7,8 +7,8 @@
 G_BEGIN_DECLS
 
 /* GCC calls hot the blocks that make up 99% of all counts.  A context that weighs less in all than
-   the least of the blocks that make up this much has no hot block or call. */
-enum { WARM_PER_MILLION = 999000 };
+   the least of them has no hot block or call.  The warm ones leave a margin. */
+enum { HOT_PER_MILLION = 990000, WARM_PER_MILLION = 999000 };
 
 /* Add each context whose counts, with all below it, total less than THRESHOLD to the root of its
    function.  No count is lost.  Other layouts are left alone. */

@@ -304,3 +304,11 @@ void profile_walk(const struct profile *profile, context_visitor *visit, void *d
     if (function->root)
       context_walk(function->root, visit, data);
 }
+
+void profile_walk_unordered(const struct profile *profile, context_visitor *visit, void *data) {
+  GHashTableIter functions;
+  g_hash_table_iter_init(&functions, profile->functions);
+  for (void *function; g_hash_table_iter_next(&functions, &function, NULL);)
+    if (((struct function *)function)->root)
+      context_walk(((struct function *)function)->root, visit, data);
+}

@@ -131,6 +131,8 @@ struct context *function_root(struct function *function);
 
 /* Call VISIT on every context, in canonical order, parents first. */
 void profile_walk(const struct profile *profile, context_visitor *visit, void *data);
+/* The same but quicker, with the trees in any order. */
+void profile_walk_unordered(const struct profile *profile, context_visitor *visit, void *data);
 
 G_END_DECLS
 

@@ -34,15 +34,17 @@ static void count_context(struct context *context G_GNUC_UNUSED, void *count) {
 
 int write_collected(struct profile *profile, const struct collected_options *options) {
   size_t contexts = 0;
-  profile_walk(profile, count_context, &contexts);
+  profile_walk_unordered(profile, count_context, &contexts);
   if (!options->keep_cold_contexts && contexts > FEW_CONTEXTS)
     profile_fold_cold_contexts(profile);
   return write_output(profile, &options->output);
 }
 
 int write_counted(struct counter_collector *counters, const struct collected_options *options) {
+  /* Never freed: that takes a tenth of a large profile's time, and the program ends next. */
+  static struct profile *profile;
+  profile = counters_finish(counters);
   const struct counter_account account = counters_account(counters);
-  g_autoptr(profile_t) profile = counters_finish(counters);
   if (!profile) {
     GError *error = NULL;
     fail(&error, "no samples: the instrumented code never ran, or csspgo_reset left it all out");
@@ -60,7 +62,8 @@ int write_counted(struct counter_collector *counters, const struct collected_opt
     report_warning("%" PRIu64 " of %" PRIu64 " processes had too many contexts to keep the cold "
                    "ones; CSSPGO_MEMORY_MB allows more",
                    account.folded, account.files);
-  return write_collected(profile, options);
+  return account.is_trimmed ? write_output(profile, &options->output)
+                            : write_collected(profile, options);
 }
 
 bool add_raw_file(struct counter_collector *counters, const char *path, GError **error) {

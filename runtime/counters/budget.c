@@ -15,8 +15,10 @@ enum {
   /* The threshold doubles whenever this share of what is left has been spent. */
   SHARE_PER_DOUBLING = 16,
   SHARE_PER_SHALLOW_LEVEL = 256,
-  /* The counts of an ordinary call.  One with loops in it weighs as several. */
-  COUNTS_PER_CALL = 8,
+  /* The counts of an ordinary call.  One that does more, its callees included, weighs as several.
+   */
+  COUNTS_PER_CALL = 16,
+  WEIGHED_LEVELS = 12,
   HEAT_BITS = 19,
 };
 
@@ -51,12 +53,23 @@ bool budget_is_spent(void) {
   return spent >= budget || arena.used >= arena.range / 2;
 }
 
-static uint16_t mean_call_weight(struct raw_record *base, uint32_t calls) {
-  const struct raw_function function = record_function(base);
+/* The counts of NODE, and of the nodes that its slots now lead to, LEVELS deep. */
+static uint64_t tree_counts(struct raw_record *node, uint32_t levels) {
   uint64_t counts = 0;
-  for (uint32_t i = 0; i < function.counter_count; i++)
-    counts += record_words(base)[i];
-  const uint64_t weight = counts / COUNTS_PER_CALL / calls;
+  for (uint32_t i = record_function(node).counter_count; i--;)
+    counts += record_words(node)[i];
+  for (uint32_t site = 0; levels && site < node->slot_count; site++) {
+    struct raw_record *child = *record_slot(node, site);
+    if (child->kind == RAW_LINK)
+      child = *record_slot(child, 0);
+    if (child->parent == record_offset(node) && child->kind == RAW_NODE && child->site == site)
+      counts += tree_counts(child, levels - 1);
+  }
+  return counts;
+}
+
+static uint16_t mean_call_weight(struct raw_record *base, uint32_t calls) {
+  const uint64_t weight = tree_counts(base, WEIGHED_LEVELS) / COUNTS_PER_CALL / calls;
   return weight < UINT16_MAX ? weight : UINT16_MAX;
 }
 
