@@ -19,7 +19,8 @@ enum {
    */
   COUNTS_PER_CALL = 16,
   WEIGHED_LEVELS = 12,
-  HEAT_BITS = 19,
+  HEAT_BITS = 20,
+  STEPS_TO_THRESHOLD = FIRST_THRESHOLD,
 };
 
 static size_t budget = DEFAULT_MB * MEGABYTE;
@@ -27,8 +28,9 @@ static size_t spent, spent_at_level[SHALLOW_LEVELS];
 static size_t next_doubling = (DEFAULT_MB - EARNED_MB) * MEGABYTE;
 static uint32_t threshold; /* 0 while every context is kept. */
 
-/* The calls of each context that has no node.  Two that collide only get one sooner. */
-static uint32_t heat[1 << HEAT_BITS];
+/* For each context that has no node, its calls in steps of the threshold.  Two that collide only
+   get one sooner. */
+static uint8_t heat[1 << HEAT_BITS];
 
 void budget_choose(const char *megabytes) {
   static const char complaint[] =
@@ -73,17 +75,27 @@ static uint16_t mean_call_weight(struct raw_record *base, uint32_t calls) {
   return weight < UINT16_MAX ? weight : UINT16_MAX;
 }
 
+/* Evenly spread even over every Nth VALUE. */
+static uint32_t scatter(uint64_t value) {
+  const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+  return value * golden_ratio >> 32;
+}
+
 bool budget_note_cold_call(const void *slot, struct raw_record *base) {
   const uint32_t calls = base->calls;
   if (calls && !(calls & (calls - 1)))
     base->call_weight = mean_call_weight(base, calls);
-  base->calls = calls + (calls < INT32_MAX);
+  base->calls = calls < UINT32_MAX ? calls + 1 : INT32_MAX;
 
-  const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
-  uint32_t *own = &heat[((uintptr_t)slot + base->key) * golden_ratio >> (64 - HEAT_BITS)];
-  const uint32_t sum = __atomic_load_n(own, __ATOMIC_RELAXED) + 1 + base->call_weight;
-  const bool is_hot = sum >= threshold;
-  __atomic_store_n(own, is_hot ? 0 : sum, __ATOMIC_RELAXED);
+  /* Heat is seldom in the cache, so a call that is less than a step makes one only now and then. */
+  const uint32_t weight = 1 + base->call_weight, step = threshold / STEPS_TO_THRESHOLD;
+  if ((uint64_t)scatter(calls) * step >> 32 >= weight)
+    return false;
+  uint8_t *own = &heat[scatter((uintptr_t)slot + base->key) >> (32 - HEAT_BITS)];
+  const uint32_t steps =
+      __atomic_load_n(own, __ATOMIC_RELAXED) + (weight > step ? weight / step : 1);
+  const bool is_hot = steps >= STEPS_TO_THRESHOLD;
+  __atomic_store_n(own, is_hot ? 0 : steps, __ATOMIC_RELAXED);
   return is_hot;
 }
 
