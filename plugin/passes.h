@@ -1,4 +1,4 @@
-/* Putting our work into GCC's pipeline.  All of it is timed as "csspgo" in -ftime-report. */
+/* Putting our work into GCC's pipeline.  Our passes are timed as "csspgo" in -ftime-report. */
 #ifndef CSSPGO_PLUGIN_PASSES_H
 #define CSSPGO_PLUGIN_PASSES_H
 

@@ -99,9 +99,9 @@ END
 int limit();
 [[gnu::noinline]] inline bool fits(int value) { return unsigned(value) < unsigned(limit()) + STEP; }
 END
-  printf '%s\n' '#define STEP 1' '#include "shared.h"' \
+  printf '%s\n' '#define STEP 100' '#include "shared.h"' \
     'bool idle() { return fits(1); }' 'int limit() { return 9; }' >idle.cc
-  printf '%s\n' '#define STEP 2' '#include "shared.h"' \
+  printf '%s\n' '#define STEP 200' '#include "shared.h"' \
     'int main() { for (volatile int i = 0; i < 500; i = i + 1) fits(i); }' >busy.cc
   train app.prof idle.cc busy.cc
   equals "$(entries_in idle.cc _Z4fitsi)" 500

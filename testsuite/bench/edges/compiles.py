@@ -9,7 +9,7 @@ from pathlib import Path
 
 from harness import direct_build, own_build
 from harness.cache import locked, remove
-from harness.commands import run_logged
+from harness.commands import BenchError, run_logged
 from harness.compile_log import Invocation, read_invocations
 from harness.corpus import Corpus
 from harness.toolchain import Toolchain
@@ -69,12 +69,14 @@ def read_both(
 
     def read(index: int, unit: Invocation) -> tuple[Unit, Unit]:
         name = f"{index}-{unit.sources[0].name}"
-        return (
-            _graphs(corpus, unit, folder / f"{name}.gcc"),
-            _graphs(corpus, _with_csspgo(corpus, unit, *ours), folder / f"{name}.csspgo"),
-        )
+        theirs = _graphs(corpus, unit, folder / f"{name}.gcc")
+        if not theirs:  # The unit has no code, or is no part of the program.
+            return [], []
+        return theirs, _graphs(corpus, _with_csspgo(corpus, unit, *ours), folder / f"{name}.csspgo")
 
     folder.mkdir()
     with _compiles(corpus, *gcc, folder) as units, ThreadPoolExecutor(corpus.settings.jobs) as pool:
         pairs = list(pool.map(read, range(len(units)), units))
+    if not any(first for first, _ in pairs):
+        raise BenchError(f"GCC did not find its profile of {corpus.case.name}")
     return [first for first, _ in pairs], [second for _, second in pairs]

@@ -1,5 +1,6 @@
 /* A plugin that writes each function's control flow and counts just after GCC's profile pass, or
-   the one that replaced it, and then ends the compile.  graphs.py reads the file. */
+   the one that replaced it, and then ends the compile.  graphs.py reads the file, which is
+   empty for a unit without a profile. */
 #include "plugin/gcc.h"
 
 int plugin_is_GPL_compatible;
@@ -45,6 +46,8 @@ void write_unit(const char *path) {
     fatal_error(UNKNOWN_LOCATION, "cannot write %qs: %m", path);
   cgraph_node *node;
   FOR_EACH_FUNCTION_WITH_GIMPLE_BODY (node) {
+    if (!profile_info)
+      break;
     const char *linkage = DECL_EXTERNAL(node->decl) ? "external"
                           : DECL_COMDAT(node->decl) ? "comdat"
                                                     : "own";

@@ -2,9 +2,9 @@
 
 int test(int value) {
 #ifdef __x86_64__
-  asm goto("cmpl $9, %0; jl %l1" : : "r"(value) : "cc" : low);
+  __asm__ goto("cmpl $9, %0; jl %l1" : : "r"(value) : "cc" : low);
 #else
-  asm goto("cmp %w0, 9; b.lt %l1" : : "r"(value) : "cc" : low);
+  __asm__ goto("cmp %w0, 9; b.lt %l1" : : "r"(value) : "cc" : low);
 #endif
   mark = 1;
   return 0;
