@@ -90,19 +90,20 @@ END
   echo 'int idle() { outer(1); return look(); }' >idle.cc
   echo 'int main() { for (int i = 0; i < 500; i++) outer(look() + i); }' >busy.cc
   sed -i '1i #include "shared.h"' idle.cc busy.cc
-  train app.prof idle.cc busy.cc
+  train app.prof busy.cc idle.cc
   equals "$(entries_in idle.cc _Z5inneri) $(entries_in idle.cc _Z4peekv)" "500 500"
 }
 
+# The trainer inlines it, so that both copies run.
 @test "an inline function gets the calls of a unit whose copy has other statements in the same graph" {
   cat >shared.h <<'END'
-int limit();
-[[gnu::noinline]] inline bool fits(int value) { return unsigned(value) < unsigned(limit()) + STEP; }
+inline volatile int mark;
+inline void step(int value) { for (int i = 0; i < 3; i++) mark = mark * value + STEP + mark / 7; }
+void once();
 END
-  printf '%s\n' '#define STEP 100' '#include "shared.h"' \
-    'bool idle() { return fits(1); }' 'int limit() { return 9; }' >idle.cc
+  printf '%s\n' '#define STEP 100' '#include "shared.h"' 'void once() { step(mark); }' >idle.cc
   printf '%s\n' '#define STEP 200' '#include "shared.h"' \
-    'int main() { for (volatile int i = 0; i < 500; i = i + 1) fits(i); }' >busy.cc
-  train app.prof idle.cc busy.cc
-  equals "$(entries_in idle.cc _Z4fitsi)" 500
+    'int main() { once(); for (int i = 0; i < 500; i++) step(i & 1); }' >busy.cc
+  train app.prof busy.cc idle.cc
+  equals "$(entries_in idle.cc _Z4stepi)" 501
 }
