@@ -42,7 +42,7 @@ static bool reserve(void) {
 }
 
 void arena_set_flag(enum raw_flag flag) {
-  header()->flags |= flag;
+  __atomic_fetch_or(&header()->flags, flag, __ATOMIC_RELAXED);
 }
 
 static bool grow(size_t needed) {

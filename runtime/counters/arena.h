@@ -65,6 +65,7 @@ struct raw_record *arena_add(const struct raw_record *model, const uint64_t *wor
 /* The record after RECORD, or the first if that is NULL.  NULL at the end. */
 struct raw_record *arena_next(struct raw_record *record);
 
+/* Needs no lock. */
 void arena_set_flag(enum raw_flag flag);
 
 static inline bool arena_has_flag(enum raw_flag flag) {

@@ -70,30 +70,49 @@ static uint64_t tree_counts(struct raw_record *node, uint32_t levels) {
   return counts;
 }
 
-static uint16_t mean_call_weight(struct raw_record *base, uint32_t calls) {
-  const uint64_t weight = tree_counts(base, WEIGHED_LEVELS) / COUNTS_PER_CALL / calls;
-  return weight < UINT16_MAX ? weight : UINT16_MAX;
+static uint32_t log2_of(uint64_t value) {
+  return 63 - __builtin_clzll(value | 1);
 }
 
-/* Evenly spread even over every Nth VALUE. */
+static uint32_t least(uint64_t a, uint64_t b) {
+  return a < b ? a : b;
+}
+
 static uint32_t scatter(uint64_t value) {
   const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
   return value * golden_ratio >> 32;
 }
 
-bool budget_note_cold_call(const void *slot, struct raw_record *base) {
+/* Returns the number of calls until the next sample: as many as weigh a STEP on average, but few
+   while little is known of BASE. */
+static uint32_t refuel(struct raw_record *base, uint32_t step) {
   const uint32_t calls = base->calls;
-  if (calls && !(calls & (calls - 1)))
-    base->call_weight = mean_call_weight(base, calls);
-  base->calls = calls < UINT32_MAX ? calls + 1 : INT32_MAX;
+  const uint32_t mean = least(least(step >> base->call_weight, calls / 4), INT16_MAX / 2);
+  /* At a fixed distance, callers that take turns would not all be seen. */
+  const uint32_t distance = 1 + ((uint64_t)scatter(calls) * 2 * mean >> 32);
+  if (calls && log2_of((uint64_t)calls + distance) != log2_of(calls))
+    base->call_weight =
+        least(log2_of(tree_counts(base, WEIGHED_LEVELS) / COUNTS_PER_CALL / calls), 31);
+  base->calls = calls < UINT32_MAX - distance ? calls + distance : INT32_MAX;
+  base->fuel = (int16_t)(distance - 1);
+  return distance;
+}
 
-  /* Heat is seldom in the cache, so a call that is less than a step makes one only now and then. */
-  const uint32_t weight = 1 + base->call_weight, step = threshold / STEPS_TO_THRESHOLD;
-  if ((uint64_t)scatter(calls) * step >> 32 >= weight)
+bool budget_sample_call(const void *slot, struct raw_record *base) {
+  if (threshold && budget_is_spent())
+    arena_set_flag(RAW_OVER_BUDGET);
+  if (!threshold || budget_is_spent()) {
+    base->fuel = INT16_MAX;
+    return false;
+  }
+  const uint32_t step = threshold / STEPS_TO_THRESHOLD, distance = refuel(base, step);
+  const uint64_t weight = (uint64_t)distance << base->call_weight;
+  const uint64_t rounding = (uint64_t)scatter(~base->calls) * step >> 32;
+  const uint32_t gained = least((weight + rounding) / step, STEPS_TO_THRESHOLD);
+  if (!gained)
     return false;
   uint8_t *own = &heat[scatter((uintptr_t)slot + base->key) >> (32 - HEAT_BITS)];
-  const uint32_t steps =
-      __atomic_load_n(own, __ATOMIC_RELAXED) + (weight > step ? weight / step : 1);
+  const uint32_t steps = __atomic_load_n(own, __ATOMIC_RELAXED) + gained;
   const bool is_hot = steps >= STEPS_TO_THRESHOLD;
   __atomic_store_n(own, is_hot ? 0 : steps, __ATOMIC_RELAXED);
   return is_hot;

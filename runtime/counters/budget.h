@@ -25,9 +25,10 @@ bool budget_is_free(uint32_t depth);
 /* Whether no context can have a node any more. */
 bool budget_is_spent(void);
 
-/* Note a call through SLOT, whose context is not free and would be counted in BASE.  Returns
-   whether it has now earned a node.  Needs no lock: a race only moves the moment. */
-bool budget_note_cold_call(const void *slot, struct raw_record *base);
+/* Refuel BASE, a base node that has run out at a call through SLOT.  That call stands for those
+   since the last.  Returns whether its context has now earned a node.  Needs no lock: a race only
+   moves the moment. */
+bool budget_sample_call(const void *slot, struct raw_record *base);
 
 /* Pay for RECORD, a node or a link.  The caller holds the lock. */
 void budget_charge(const struct raw_record *record);

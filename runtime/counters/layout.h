@@ -58,14 +58,16 @@ struct raw_record {
   uint32_t parent; /* Of a thread: the thread before it, or 0. */
   union {
     uint32_t site;     /* The index of the parent's slot. */
-    uint32_t calls;    /* Of a base node, whose parent is a thread: its calls by cold contexts. */
+    uint32_t calls;    /* Of a base node, whose parent is a thread: its calls, roughly. */
     uint32_t task;     /* Of a thread: the kernel's id of its present owner. */
     uint32_t unloaded; /* Of a unit: whether its destructor has run. */
   };
   uint32_t unit, function; /* A link has these once its first callee arrives. */
-  uint16_t depth;          /* Readers ignore this and the next. */
-  uint16_t call_weight;    /* Of a base node: what a call weighs, going by those so far. */
-  uint64_t key;            /* Of a node: raw_function_key.  Of a link: the address. */
+  /* Readers ignore these three. */
+  uint16_t depth : 11;
+  uint16_t call_weight : 5; /* Of a base node: the logarithm of what a call weighs, on average. */
+  int16_t fuel;             /* Of a node: its calls until one is shown to the runtime. */
+  uint64_t key;             /* Of a node: raw_function_key.  Of a link: the address. */
 };
 
 /* What each object file says about itself.  A struct raw_function for each function follows, and

@@ -2,13 +2,14 @@
 
      caller:    __csspgo_slot = record_slot(node, site);
      callee:    node = *__csspgo_slot;
-                if (node->key != KEY) node = __csspgo_enter(__csspgo_slot, &unit, function);
+                if (node->key != KEY || --node->fuel < 0)
+                  node = __csspgo_enter(__csspgo_slot, &unit, function);
      indirect:  link = *record_slot(node, site);
                 if (link->key != address) link = __csspgo_link(record_slot(node, site), address);
                 record_words(link)[0]++, __csspgo_slot = record_slot(link, 0);
 
    A context that has no node is counted in its function's base node, a child of the thread's root.
-   Its slot does not remember that, so each such call comes here and can earn it one (budget.h).
+   The calls at which a base node runs out of fuel are samples, by which it can earn one (budget.h).
 
    There is no shadow stack, so exceptions, longjmp and tail calls need no care.  Each thread has a
    tree of its own, so counting needs no atomics.  SPDX-License-Identifier: MIT */
@@ -68,7 +69,7 @@ static struct raw_record *remember(struct raw_record **slot, struct raw_record *
   if (!record)
     return NULL;
   struct raw_record *previous = *slot;
-  if (!is_unused(slot)) {
+  if (!is_unused(slot) && (previous->key != record->key || table_find(slot, record->key))) {
     table_set(slot, previous->key, previous);
     table_set(slot, record->key, record);
   }
@@ -121,10 +122,11 @@ static struct raw_record *child_node(struct raw_record **slot, struct raw_record
   const bool is_first = is_first_node(callee->key);
   if (!is_hot && !is_first && !budget_is_free(parent->depth)) {
     arena_set_flag(RAW_FOLDED_COLD);
-    return base_node(callee, SHALLOW_LEVELS);
+    return remember(slot, base_node(callee, SHALLOW_LEVELS));
   }
   callee->parent = record_offset(parent);
   callee->site = site;
+  callee->fuel = INT16_MAX;
   callee->depth = parent->depth + 1;
   node = arena_add(callee, NULL);
   if (!node)
@@ -185,26 +187,46 @@ enter_anew(struct raw_record **slot, const struct raw_unit *unit, uint32_t funct
   return node ? node : scratch_record(unit_function(unit, function).slot_count);
 }
 
-/* Whether nothing but heat could give a call through SLOT a node, and nothing else is to be noted.
- */
-static bool needs_heat(struct raw_record **slot) {
-  const struct raw_record *owner = slot_owner(slot);
-  return owner->unit && !budget_is_free(owner->depth) && arena_has_flag(RAW_FOLDED_COLD);
+/* The base node for a first call through SLOT, if it exists and there is nothing else to note. */
+static struct raw_record *base_for_cold_call(struct raw_record **slot, uint64_t key) {
+  const struct raw_record *owner = *slot;
+  const bool is_cold = arena_has_flag(RAW_FOLDED_COLD) && !budget_is_free(owner->depth);
+  return is_cold && owner->unit && thread_root ? find_base(key) : NULL;
+}
+
+static struct raw_record *known_node(struct raw_record **slot, uint64_t key) {
+  struct raw_record *cached = *slot;
+  if (cached->key == key)
+    return cached;
+  return is_unused(slot) ? base_for_cold_call(slot, key) : table_find(slot, key);
+}
+
+/* Whether calls through SLOT belong in BASE however hot they are. */
+static bool stays_in_base(struct raw_record **slot, const struct raw_record *base) {
+  struct raw_record *caller = slot_owner(slot);
+  if (caller->kind == RAW_LINK)
+    caller = record_at(caller->parent);
+  return caller->depth == MAX_DEPTH || active_node(caller, base->key) == base;
 }
 
 struct raw_record *__csspgo_enter(struct raw_record **slot, const struct raw_unit *unit,
                                   uint32_t function) {
   const uint64_t key = raw_function_key(unit->hash, function);
-  const bool has_caller = arena_holds(slot);
-  struct raw_record *node = has_caller && !is_unused(slot) ? table_find(slot, key) : NULL;
-  if (node)
-    return *slot = node;
-  struct raw_record *base = thread_root ? find_base(key) : NULL;
-  if (base && !has_caller)
-    return base;
-  if (!base || !needs_heat(slot))
+  if (!arena_holds(slot)) {
+    struct raw_record *base = thread_root ? find_base(key) : NULL;
+    return base ? base : enter_anew(slot, unit, function, false);
+  }
+  struct raw_record *node = known_node(slot, key);
+  if (!node)
     return enter_anew(slot, unit, function, false);
-  return budget_note_cold_call(slot, base) ? enter_anew(slot, unit, function, true) : base;
+  *slot = node;
+  if (node->fuel > 0)
+    node->fuel--;
+  else if (record_at(node->parent)->kind != RAW_THREAD)
+    node->fuel = INT16_MAX;
+  else if (budget_sample_call(slot, node) && !stays_in_base(slot, node))
+    return enter_anew(slot, unit, function, true);
+  return node;
 }
 
 __attribute__((noinline)) static struct raw_record *new_link(struct raw_record **slot,
