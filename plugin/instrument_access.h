@@ -22,6 +22,9 @@ struct counter_ref {
 
 gimple_seq build_increment(counter_ref counter);
 
+/* Add to SEQ:  if (--NODE->fuel < 0).  Returns that test. */
+gcond *add_fuel_test(gimple_seq *seq, tree node);
+
 /* These need has_counter_instructions. */
 gimple *build_counter_load(counter_ref counter, tree result);
 gimple *build_counter_add(counter_ref counter, tree amount);

@@ -130,14 +130,11 @@ counter_emitter::counter_emitter(GBytes *encoded) {
                                                                     word_pointer, NULL_TREE));
 }
 
-tree counter_emitter::field(tree type, tree base, int64_t offset) const {
-  tree place = build2(MEM_REF, type, base, build_int_cst(build_pointer_type(word_pointer), offset));
-  TREE_THIS_NOTRAP(place) = true;
-  return place;
-}
-
 tree counter_emitter::load(gimple_seq *seq, tree base, int64_t offset) const {
-  return assign(seq, word_pointer, MEM_REF, field(word_pointer, base, offset));
+  tree place =
+      build2(MEM_REF, word_pointer, base, build_int_cst(build_pointer_type(word_pointer), offset));
+  TREE_THIS_NOTRAP(place) = true;
+  return assign(seq, word_pointer, MEM_REF, place);
 }
 
 tree counter_emitter::slot_address(gimple_seq *seq, tree record, uint32_t site) const {
@@ -154,18 +151,6 @@ void counter_emitter::set_current_slot(gimple_seq *seq, tree slot, bool is_volat
   gimple_seq_add_stmt(seq, gimple_build_assign(place, slot));
 }
 
-/* Returns the test of --NODE->fuel < 0, which ends SEQ. */
-gcond *counter_emitter::burn_fuel(gimple_seq *seq, tree node) const {
-  tree type = build_nonstandard_integer_type(16, false), bits = unsigned_type_for(type);
-  tree fuel = field(bits, node, offsetof(core::raw_record, fuel));
-  tree left = assign(seq, bits, MINUS_EXPR, assign(seq, bits, MEM_REF, fuel), build_one_cst(bits));
-  gimple_seq_add_stmt(seq, gimple_build_assign(unshare_expr(fuel), left));
-  gcond *test = gimple_build_cond(LT_EXPR, assign(seq, type, NOP_EXPR, left), build_zero_cst(type),
-                                  NULL_TREE, NULL_TREE);
-  gimple_seq_add_stmt(seq, test);
-  return test;
-}
-
 /* Put before BEFORE:  record = *slot;  if (record->key != key) record = miss (...);
    A node also misses when it is out of fuel. */
 void counter_emitter::find_record(gimple *before, tree slot, tree key, gcall *miss,
@@ -175,7 +160,7 @@ void counter_emitter::find_record(gimple *before, tree slot, tree key, gcall *mi
   gcond *test = gimple_build_cond(NE_EXPR, load(&seq, cached, offsetof(core::raw_record, key)), key,
                                   NULL_TREE, NULL_TREE);
   gimple_seq_add_stmt(&seq, test);
-  gcond *is_dry = gimple_call_fndecl(miss) == enter ? burn_fuel(&seq, cached) : nullptr;
+  gcond *is_dry = gimple_call_fndecl(miss) == enter ? add_fuel_test(&seq, cached) : nullptr;
   insert_before(before, seq);
 
   basic_block slow = create_empty_bb(gimple_bb(test));

@@ -27,8 +27,6 @@ private:
   tree load(gimple_seq *seq, tree base, int64_t offset) const;
   tree slot_address(gimple_seq *seq, tree record, uint32_t site) const;
   void set_current_slot(gimple_seq *seq, tree slot, bool is_volatile) const;
-  tree field(tree type, tree base, int64_t offset) const;
-  gcond *burn_fuel(gimple_seq *seq, tree node) const;
   void find_record(gimple *before, tree slot, tree key, gcall *miss, tree record) const;
   void prepare_call(gcall *call, tree node, uint32_t site) const;
   void add_prologue(uint32_t index, tree slot, tree node) const;
