@@ -86,3 +86,12 @@ END
   profgen-lite merge --format=text -o counts.txt all.prof
   [ "$(grep -c '^\[main.* @ work\]' counts.txt)" -eq 65536 ]
 }
+
+@test "a tree that is folded between two files keeps every count, and a wrapper's callee" {
+  { call_tree 18 && echo 'int main(void) { f18(); REPEAT(9000000) after(); }'; } | program
+  CSSPGO_MEMORY_MB=200 ./app
+  ./app
+  profgen-lite generate --format=text -o counts.txt csspgo-raw
+  entered work $((2 << 18)) f9 $((2 << 9)) main/after 18000000
+  at_least f0/work 500000
+}

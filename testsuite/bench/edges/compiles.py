@@ -32,7 +32,7 @@ def _compiles(
         yield [Invocation(folder, words[0], words[1:-1]) for words in commands if "-c" in words]
         return
     site = own_build.site_of(corpus, gcc)
-    own_build._set_up(corpus, Toolchain(corpus.settings, gcc), profile, folder)
+    own_build.set_up(corpus, Toolchain(corpus.settings, gcc), profile, folder)
     with locked(site) as lock:
         run_logged(folder, ["./compile", *CHEAPLY], env={"SITE_IS_LOCKED": "1"}, locks=[lock])
         yield [

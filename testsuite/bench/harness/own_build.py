@@ -52,7 +52,7 @@ def _variables(corpus: Corpus, toolchain: Toolchain, site: Path) -> dict[str, ob
     }
 
 
-def _set_up(corpus: Corpus, toolchain: Toolchain, profile: Path | None, folder: Path) -> None:
+def set_up(corpus: Corpus, toolchain: Toolchain, profile: Path | None, folder: Path) -> None:
     """Write ./compile, which builds at the site and copies ./app from there."""
     site = site_of(corpus, toolchain.variant)
     if re.search(r"\s", str(site)):
@@ -96,7 +96,7 @@ def build(
     """Also returns the figures that can only be taken while the tree is there."""
     toolchain = Toolchain(corpus.settings, variant)
     site = site_of(corpus, variant)
-    _set_up(corpus, toolchain, profile, folder)
+    set_up(corpus, toolchain, profile, folder)
     figures: dict[str, float] = {}
     with locked(site) as lock:
         usage = run_logged(folder, ["./compile"], env={"SITE_IS_LOCKED": "1"}, locks=[lock])
