@@ -39,3 +39,13 @@ reads_as() {
   profgen-lite staleness --json --profile "$STORED/native-1.prof" unit.o >out.json 2>&1
   diff <(jq . "$STORED/stats-1.json") <(jq . out.json)
 }
+
+@test "a released profile still fits the source that it came from, in C and C++" {
+  [[ $("$GCC" -dumpversion)-$("$GCC" -dumpmachine) == 12*-x86_64* ]] || skip "the profiles are of GCC 12 on x86-64"
+  for fit in source-1.c:7 source-1.cc:9; do
+    local source=${fit%:*}
+    run -0 optimize "$STORED/$source.prof" "$ARG-report-staleness" -c "$STORED/$source"
+    contains "$output" "(0/${fit#*:}) of functions' profile are invalid"
+    contains "$output" "0 functions were matched under a new name, and (0/"
+  done
+}
