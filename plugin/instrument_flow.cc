@@ -22,30 +22,6 @@ bool replaces_process(tree builtin) {
   }
 }
 
-/* Whether control leaves STMT exactly as often as it gets there, signals aside.  The answer is no
-   for one that may throw, exit, longjmp, fork, or reset the counters. */
-bool always_returns(gimple *stmt, const returning_functions &returning) {
-  if (stmt_could_throw_p(cfun, stmt))
-    return false;
-  if (const gasm *assembly = dyn_cast<gasm *>(stmt))
-    return !gimple_asm_volatile_p(assembly) || !*gimple_asm_string(assembly);
-  if (!is_gimple_call(stmt))
-    return true;
-  const int flags = gimple_call_flags(stmt);
-  if ((flags & ECF_NORETURN) || is_second_entry(stmt))
-    return false;
-  if (gimple_call_internal_p(stmt) ||
-      ((flags & (ECF_CONST | ECF_PURE)) && !(flags & ECF_LOOPING_CONST_OR_PURE)))
-    return true;
-  tree callee = gimple_call_fndecl(stmt);
-  if (callee && fndecl_built_in_p(callee))
-    return !fndecl_built_in_p(callee, BUILT_IN_NORMAL) || !replaces_process(callee);
-  cgraph_node *node = callee ? cgraph_node::get(callee) : nullptr;
-  availability available = AVAIL_NOT_AVAILABLE;
-  return node && returning.count(node->ultimate_alias_target(&available)) &&
-         available >= AVAIL_AVAILABLE;
-}
-
 bool function_always_returns(const cgraph_node *node, const returning_functions &returning) {
   const function_scope scope(node->decl);
   basic_block bb;
@@ -161,6 +137,28 @@ private:
 };
 
 } // namespace
+
+bool always_returns(gimple *stmt, const returning_functions &returning) {
+  if (stmt_could_throw_p(cfun, stmt))
+    return false;
+  if (const gasm *assembly = dyn_cast<gasm *>(stmt))
+    return !gimple_asm_volatile_p(assembly) || !*gimple_asm_string(assembly);
+  if (!is_gimple_call(stmt))
+    return true;
+  const int flags = gimple_call_flags(stmt);
+  if ((flags & ECF_NORETURN) || is_second_entry(stmt))
+    return false;
+  if (gimple_call_internal_p(stmt) ||
+      ((flags & (ECF_CONST | ECF_PURE)) && !(flags & ECF_LOOPING_CONST_OR_PURE)))
+    return true;
+  tree callee = gimple_call_fndecl(stmt);
+  if (callee && fndecl_built_in_p(callee))
+    return !fndecl_built_in_p(callee, BUILT_IN_NORMAL) || !replaces_process(callee);
+  cgraph_node *node = callee ? cgraph_node::get(callee) : nullptr;
+  availability available = AVAIL_NOT_AVAILABLE;
+  return node && returning.count(node->ultimate_alias_target(&available)) &&
+         available >= AVAIL_AVAILABLE;
+}
 
 returning_functions find_returning_functions() {
   std::vector<cgraph_node *> callers_first(symtab->cgraph_count);

@@ -23,6 +23,10 @@ struct code_place {
 using returning_functions = std::unordered_set<const cgraph_node *>;
 returning_functions find_returning_functions();
 
+/* Whether control leaves STMT exactly as often as it gets there, signals aside.  The answer is no
+   for one that may throw, exit, longjmp, fork, or reset the counters. */
+bool always_returns(gimple *stmt, const returning_functions &returning);
+
 struct flow_graph {
   uint32_t vertex_count = 1;
   std::vector<core::flow_arc> arcs;

@@ -22,15 +22,9 @@ template <typename Test> bool all_statements(const class loop *loop, Test test) 
 
 /* Whether STMT is quick, and can neither run counted code nor leave the function. */
 bool is_plain(gimple *stmt) {
-  if (stmt_could_throw_p(cfun, stmt))
-    return false;
-  if (const gasm *assembly = dyn_cast<gasm *>(stmt))
-    return !gimple_asm_volatile_p(assembly) || !*gimple_asm_string(assembly);
-  if (!is_gimple_call(stmt))
-    return true;
-  return gimple_call_internal_p(stmt) ||
-         (gimple_call_builtin_p(stmt) && !(gimple_call_flags(stmt) & ECF_LOOPING_CONST_OR_PURE) &&
-          (gimple_call_flags(stmt) & (ECF_CONST | ECF_PURE)));
+  return always_returns(stmt, {}) &&
+         (!is_gimple_call(stmt) || gimple_call_internal_p(stmt) ||
+          (gimple_call_builtin_p(stmt) && (gimple_call_flags(stmt) & (ECF_CONST | ECF_PURE))));
 }
 
 class loop *loop_of(const code_place &place) {

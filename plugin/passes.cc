@@ -89,13 +89,6 @@ void before_each_function_pass(std::function<void(const char *, function *)> wor
   });
 }
 
-void disable_pass(const char *name) {
-  on_event(PLUGIN_OVERRIDE_GATE, [name](void *gate) {
-    if (current_pass && strcmp(current_pass->name, name) == 0)
-      *static_cast<bool *>(gate) = false;
-  });
-}
-
 void on_event(plugin_event event, std::function<void(void *)> work) {
   using handler = std::function<void(void *)>;
   register_callback(

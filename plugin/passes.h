@@ -25,9 +25,6 @@ void watch_pass(opt_pass *pass, std::function<std::function<void()>(function *)>
 /* Call WORK with the name of each GIMPLE pass that is about to run on a control-flow graph. */
 void before_each_function_pass(std::function<void(const char *, function *)> work);
 
-/* Keep GCC from running any instance of the pass NAME. */
-void disable_pass(const char *name);
-
 /* Call WORK with GCC's data at each EVENT. */
 void on_event(plugin_event event, std::function<void(void *)> work);
 
