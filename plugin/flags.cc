@@ -50,6 +50,8 @@ void enable_feedback_optimizations(const options &chosen) {
   }
   SET_UNLESS_GIVEN(flag_vect_cost_model, VECT_COST_MODEL_DYNAMIC);
 
+  avoid_modref_miscompilation();
+
   /* It would fire on every call that the counts make cold. */
   warn_inline = false;
 }

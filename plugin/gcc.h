@@ -106,6 +106,16 @@ inline void stop_guessing_stored_targets() {
 #endif
 }
 
+/* When GCC's IPA modref finds a callee to be const, it forgets that the caller reads the structure
+   that it passes by value, and the stores that made it are dropped.  That needs a small function
+   that was not inlined, which a profile makes of every cold call.  Without escape points GCC leaves
+   nothing open until then; a limit of 0 would still allow one. */
+inline void avoid_modref_miscompilation() {
+#if BUILDING_GCC_MAJOR >= 12 && BUILDING_GCC_MAJOR < 16
+  param_modref_max_escape_points = -1;
+#endif
+}
+
 /* How often LOOP repeats for each entry, by its counts. */
 inline bool counted_iterations(class loop *loop, gcov_type &iterations) {
 #if BUILDING_GCC_MAJOR >= 14
