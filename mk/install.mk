@@ -2,7 +2,7 @@
 
 PREFIX ?= /usr/local
 DIST_DIR ?= .
-DIST_FILES := .ci .clang-format .clang-tidy .gitignore COPYING Makefile README.md \
+DIST_FILES := .ci .clang-format .clang-tidy .gitignore COPYING Makefile README.md ruff.toml \
   docs examples mk plugin profile runtime scripts testsuite
 
 .PHONY: install uninstall dist

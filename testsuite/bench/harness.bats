@@ -58,7 +58,7 @@ END
   printf '#!/bin/sh\n"$@" && "$1" 10\n' >own/inputs/twice
   chmod +x own/inputs/twice
   for version in old new; do
-    echo 'int main(void) { return __builtin_puts("int generated;") < 0; }' >own/$version/generator.c
+    echo 'int main(void) { return __builtin_printf("int generated;") < 0; }' >own/$version/generator.c
     # shellcheck disable=SC2016
     printf '%s\n' 'app: table.o libmain.a; $(CC) $(LDFLAGS) $^ $(LIBS) -o $@' \
       'libmain.a: main.o; $(AR) rcs $@ $^' 'table.c: generator; ./generator >$@' \

@@ -201,3 +201,21 @@ END
   done
   equals "$(objdump -d with | tail -n +3)" "$(objdump -d without | tail -n +3)"
 }
+
+@test "a structure that is passed on by value survives a callee that turns out const" {
+  echo '__attribute__((noinline)) int width(const unsigned char *id) { return *id * 8; }' >width.c
+  cat >caller.c <<'END'
+struct kind { unsigned char id; };
+struct bound { char unused; struct kind kind; };
+int wide;
+volatile unsigned char seven = 7;
+__attribute__((pure)) int width(const unsigned char *id);
+__attribute__((noinline, noclone)) int is_wide(struct kind kind) { return width(&kind.id) == 56; }
+__attribute__((noinline, noclone)) void test(const struct bound *bound) { if (is_wide(bound->kind)) wide++; }
+int main(void) { struct bound made = {0, {seven}}; test(&made); return !wide; }
+END
+  train app.prof caller.c width.c
+  optimize app.prof -flto -c caller.c width.c
+  "$GCC" -O2 -flto caller.o width.o -o app
+  ./app
+}

@@ -254,7 +254,8 @@ static void add_main_total(struct context *context, void *total) {
   *(uint64_t *)total += strcmp(context->function->name, "main") == 0 ? context->total : 0;
 }
 
-/* The first node of the stored file is `main`, whose counts total 32.  Here it calls itself. */
+/* The first node of the stored file is `main`, whose counts total 35, of which csspgo_reset left
+   out 3.  Here it calls itself. */
 START_TEST(a_million_raw_frames_are_folded) {
   g_autoptr(GString) file = stored_counters();
   struct raw_file raw;
@@ -279,7 +280,7 @@ START_TEST(a_million_raw_frames_are_folded) {
   g_autoptr(profile_t) profile = counters_finish(counters);
   uint64_t total = 0;
   profile_walk(profile, add_main_total, &total);
-  ck_assert_uint_eq(total, UINT64_C(32) * (MILLION + 1));
+  ck_assert_uint_eq(total, 32 + UINT64_C(35) * MILLION);
 }
 END_TEST
 
