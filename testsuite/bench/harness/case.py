@@ -35,6 +35,10 @@ class Case:
     def text(self, variable: str) -> str:
         return " ".join(self.words(variable))
 
+    def compiler_flags(self, is_clang: bool) -> list[str]:
+        """Those that only one compiler gets, beside FLAGS."""
+        return self.words("CLANG_FLAGS") if is_clang else []
+
     @property
     def short_arguments(self) -> list[str]:
         return self.words("SHORT") or self.words("TIMING")

@@ -37,7 +37,8 @@ def _variables(corpus: Corpus, toolchain: Toolchain, site: Path) -> dict[str, ob
             "-Wno-error=missing-profile",
             "-fprofile-correction",  # Only acts on counts that threads or signals left unbalanced.
         ]
-    compile_flags = " ".join([*flags, *corpus.case.words("FLAGS")])
+    own_flags = [*corpus.case.words("FLAGS"), *corpus.case.compiler_flags(toolchain.is_clang)]
+    compile_flags = " ".join([*flags, *own_flags])
     return {
         "SRC": site / "src",
         "VERSION": variant.version,

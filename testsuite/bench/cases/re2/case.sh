@@ -1,5 +1,7 @@
 # shellcheck shell=bash disable=SC2034
 ABOUT="RE2, from the one in npm's re2 1.17.7 to that in 1.21.4, which has moved to Abseil"
+# Abseil was built by GCC, and since version 18 Clang mangles some templates differently.
+CLANG_FLAGS=(-fclang-abi-compat=17)
 TRAINING=(training.txt training.log 20)
 TIMING=(timing.txt timing.log 42)
 SHORT=(timing.txt timing.log 5)
