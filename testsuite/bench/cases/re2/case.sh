@@ -5,7 +5,7 @@ CLANG_FLAGS=(-fclang-abi-compat=17)
 TRAINING=(training.txt training.log 20)
 TIMING=(timing.txt timing.log 42)
 SHORT=(timing.txt timing.log 5)
-LONG=(timing.txt timing.log 170)
+LONG=(timing.txt timing.log 220)
 
 # The old package leaves out the build system, which Debian has from the same time.
 prepare() {
