@@ -18,9 +18,9 @@ PLUGIN_FLAGS := -std=gnu++17 $(COMMON_FLAGS) -isystem $(PLUGIN_INCLUDE) -fPIC -f
 CORE_LIBS := -Wl,--as-needed $(shell $(PKG_CONFIG) --silence-errors --libs $(LIBRARIES)) \
   -lZydis -liberty -lm
 
-CORE_SOURCES := $(wildcard $(addprefix profile/,model/*.c format/*.c match/*.c optimize/*.c collect/*.c))
-TOOL_SOURCES := $(wildcard profile/profgen/*.c)
-PLUGIN_SOURCES := $(wildcard plugin/*.cc)
+TOOL_SOURCES := $(sort $(shell find profile/tool -name '*.c'))
+CORE_SOURCES := $(filter-out $(TOOL_SOURCES),$(sort $(shell find profile -name '*.c')))
+PLUGIN_SOURCES := $(sort $(shell find plugin -name '*.cc'))
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
 
 .PHONY: all clean dependencies
@@ -43,7 +43,7 @@ $(COMPILER_STAMP): dependencies
 
 # Parsing GCC's headers would be most of the build, so they are precompiled.
 GCC_HEADERS := $(BUILD)/obj/gcc-headers.h
-$(GCC_HEADERS).gch: plugin/gcc.h $(COMPILER_STAMP)
+$(GCC_HEADERS).gch: plugin/common/gcc.h $(COMPILER_STAMP)
 	@mkdir -p $(@D)
 	@echo '#include "$<"' >$(GCC_HEADERS)
 	$(CXX) $(PLUGIN_FLAGS) $(CXXFLAGS) -x c++-header -c $(GCC_HEADERS) -o $@

@@ -1,6 +1,6 @@
 #include "plugin/dependency.h"
 
-#include "plugin/passes.h"
+#include "plugin/common/passes.h"
 
 #include <cpplib.h>
 

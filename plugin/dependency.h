@@ -2,7 +2,7 @@
 #ifndef CSSPGO_PLUGIN_DEPENDENCY_H
 #define CSSPGO_PLUGIN_DEPENDENCY_H
 
-#include "plugin/options.h"
+#include "plugin/common/options.h"
 
 namespace csspgo {
 

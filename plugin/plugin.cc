@@ -1,9 +1,9 @@
 /* The entry point: checks the compiler and the options, and sets up each mode. */
+#include "plugin/common/options.h"
 #include "plugin/dependency.h"
-#include "plugin/instrument.h"
-#include "plugin/options.h"
-#include "plugin/probes.h"
-#include "plugin/use.h"
+#include "plugin/instrument/instrument.h"
+#include "plugin/ipa/use.h"
+#include "plugin/sample/markers.h"
 
 #include "plugin-version.h"
 

@@ -1,11 +1,11 @@
 #include "profile/format/format.h"
 
-#include "profile/format/extbinary.h"
-#include "profile/format/file.h"
-#include "profile/format/llvm_excerpt.h"
-#include "profile/format/mistaken.h"
-#include "profile/format/native.h"
-#include "profile/format/text.h"
+#include "profile/format/bytes/file.h"
+#include "profile/format/bytes/mistaken.h"
+#include "profile/format/llvm/excerpt.h"
+#include "profile/format/llvm/extbinary.h"
+#include "profile/format/llvm/text.h"
+#include "profile/format/native/native.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

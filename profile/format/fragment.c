@@ -1,9 +1,9 @@
 #include "profile/format/fragment.h"
 
-#include "profile/format/buffer.h"
-#include "profile/format/cursor.h"
-#include "profile/format/file.h"
-#include "profile/format/native.h"
+#include "profile/format/bytes/buffer.h"
+#include "profile/format/bytes/cursor.h"
+#include "profile/format/bytes/file.h"
+#include "profile/format/native/native.h"
 #include "profile/model/staleness.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 #include "profile/format/stats.h"
 
-#include "profile/format/buffer.h"
-#include "profile/format/cursor.h"
+#include "profile/format/bytes/buffer.h"
+#include "profile/format/bytes/cursor.h"
 
 #include <string.h>
 

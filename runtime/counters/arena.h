@@ -4,7 +4,7 @@
 #ifndef CSSPGO_RUNTIME_COUNTERS_ARENA_H
 #define CSSPGO_RUNTIME_COUNTERS_ARENA_H
 
-#include "runtime/counters/layout.h"
+#include "runtime/counters/raw_format.h"
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "runtime/counters/file.h"
 
-#include "runtime/counters/layout.h"
+#include "runtime/counters/raw_format.h"
 #include "runtime/counters/system.h"
 
 #include <errno.h>

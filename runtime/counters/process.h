@@ -3,7 +3,7 @@
 #ifndef CSSPGO_RUNTIME_COUNTERS_PROCESS_H
 #define CSSPGO_RUNTIME_COUNTERS_PROCESS_H
 
-#include "runtime/counters/layout.h"
+#include "runtime/counters/raw_format.h"
 
 #include <stdbool.h>
 

@@ -2,12 +2,12 @@
 #ifndef CSSPGO_TESTSUITE_LLVM_FUZZ_H
 #define CSSPGO_TESTSUITE_LLVM_FUZZ_H
 
-#include "profile/format/extbinary.h"
-#include "profile/format/text.h"
-#include "profile/match/match.h"
+#include "profile/format/llvm/extbinary.h"
+#include "profile/format/llvm/text.h"
 #include "profile/model/layout.h"
-#include "profile/model/overlap.h"
 #include "profile/model/probe_order.h"
+#include "profile/rebase.h"
+#include "profile/report/overlap.h"
 
 typedef struct profile *decoder(const void *data, size_t size, const char *origin,
                                 GStringChunk *names, GError **error);

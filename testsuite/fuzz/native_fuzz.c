@@ -1,7 +1,7 @@
 /* The native format.  Its checksum and compression would stop nearly every mutation at the door, so
    the mutator opens a file, changes one column or the frame, and seals it again. */
 #include "profile/format/fragment.h"
-#include "profile/format/native_file.h"
+#include "profile/format/native/file.h"
 
 #include <string.h>
 #include <xxhash.h>

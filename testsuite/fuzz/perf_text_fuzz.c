@@ -1,5 +1,5 @@
 /* Any text as a trace of the stored program, all the way to a profile. */
-#include "profile/collect/samples.h"
+#include "profile/collect/samples/samples.h"
 #include "testsuite/fuzz/memory_file.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -1,6 +1,6 @@
 /* Any bytes as a program with probes, whose every call then leads to every body. */
-#include "profile/collect/attribute.h"
-#include "profile/collect/binaries.h"
+#include "profile/collect/elf/binaries.h"
+#include "profile/collect/samples/attribute.h"
 #include "testsuite/fuzz/memory_file.h"
 
 enum { MAX_SAMPLES = 500 };

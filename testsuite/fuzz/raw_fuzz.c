@@ -1,8 +1,8 @@
 /* Raw counter files, all the way to a written profile. */
-#include "profile/collect/counters.h"
-#include "profile/format/native.h"
-#include "profile/format/raw.h"
-#include "profile/format/raw_unit.h"
+#include "profile/collect/counters/counters.h"
+#include "profile/collect/counters/raw.h"
+#include "profile/collect/counters/raw_unit.h"
+#include "profile/format/native/native.h"
 
 #include <string.h>
 

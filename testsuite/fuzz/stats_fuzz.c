@@ -1,6 +1,6 @@
 /* The stats section, and the sums made of it. */
 #include "profile/format/stats.h"
-#include "profile/model/ledger.h"
+#include "profile/report/program.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   g_autoptr(GStringChunk) names = g_string_chunk_new(1024);

@@ -1,5 +1,5 @@
-#include "profile/match/anchors.h"
-#include "profile/match/lcs.h"
+#include "profile/match/cfg/anchors.h"
+#include "profile/match/cfg/lcs.h"
 #include "testsuite/unit/unit.h"
 
 /* One site for each character but a space, at the offset of its position, counting from 1: a letter

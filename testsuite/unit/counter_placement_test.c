@@ -1,4 +1,4 @@
-#include "profile/collect/counter_placement.h"
+#include "profile/collect/counters/placement.h"
 
 #include "testsuite/unit/unit.h"
 

@@ -1,5 +1,5 @@
-#include "profile/format/buffer.h"
-#include "profile/format/cursor.h"
+#include "profile/format/bytes/buffer.h"
+#include "profile/format/bytes/cursor.h"
 #include "testsuite/unit/unit.h"
 
 START_TEST(numbers_of_every_width_come_back) {

@@ -1,4 +1,4 @@
-#include "profile/match/flow.h"
+#include "profile/infer/flow.h"
 #include "testsuite/unit/unit.h"
 
 enum { UNKNOWN = -1, MAX_BLOCKS = 64, MAX_EDGES = 3 * MAX_BLOCKS };

@@ -1,5 +1,5 @@
 /* Folding and joining: both move counts between contexts, and must keep each function's sum. */
-#include "profile/format/text.h"
+#include "profile/format/llvm/text.h"
 #include "profile/model/fold.h"
 #include "profile/model/join.h"
 #include "profile/model/layout.h"

@@ -1,6 +1,6 @@
-#include "profile/format/extbinary.h"
 #include "profile/format/format.h"
-#include "profile/format/text.h"
+#include "profile/format/llvm/extbinary.h"
+#include "profile/format/llvm/text.h"
 #include "profile/model/layout.h"
 #include "testsuite/unit/random_profile.h"
 #include "testsuite/unit/unit.h"

@@ -1,6 +1,6 @@
 /* match_unit on programs that are made up as shapes, and profiled by walking them. */
-#include "profile/match/match.h"
 #include "profile/model/layout.h"
+#include "profile/rebase.h"
 #include "testsuite/unit/unit.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
-#include "profile/format/native_file.h"
-#include "profile/format/text.h"
+#include "profile/format/llvm/text.h"
+#include "profile/format/native/file.h"
 #include "profile/model/layout.h"
 #include "testsuite/unit/large_profile.h"
 #include "testsuite/unit/random_profile.h"

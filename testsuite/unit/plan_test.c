@@ -1,7 +1,7 @@
 /* The planner, mostly on a unit of three functions: a and b each call f once, whose one branch goes
    one way for a and the other for b. */
+#include "profile/inline/planner.h"
 #include "profile/model/layout.h"
-#include "profile/optimize/plan.h"
 #include "testsuite/unit/unit.h"
 
 enum { A, B, F, BODY_COUNT };

@@ -1,7 +1,7 @@
 #include "testsuite/unit/random_profile.h"
 
-#include "profile/format/native.h"
-#include "profile/format/text.h"
+#include "profile/format/llvm/text.h"
+#include "profile/format/native/native.h"
 #include "testsuite/unit/unit.h"
 
 static const char *const name_list[] = {

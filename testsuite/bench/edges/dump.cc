@@ -1,7 +1,7 @@
 /* A plugin that writes each function's control flow and counts just after GCC's profile pass, or
    the one that replaced it, and then ends the compile.  graphs.py reads the file, which is
    empty for a unit without a profile. */
-#include "plugin/gcc.h"
+#include "plugin/common/gcc.h"
 
 int plugin_is_GPL_compatible;
 

@@ -1,5 +1,5 @@
 /* Times each matcher on one huge function, in a process of its own, and prints a table. */
-#include "profile/match/match.h"
+#include "profile/rebase.h"
 
 #include <stdio.h>
 #include <stdlib.h>

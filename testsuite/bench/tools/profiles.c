@@ -1,6 +1,6 @@
 /* Makes large profiles, and measures what one unit pays for reading one. */
 #include "profile/format/format.h"
-#include "profile/match/match.h"
+#include "profile/rebase.h"
 #include "testsuite/unit/large_profile.h"
 
 #include <error.h>

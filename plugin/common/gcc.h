@@ -1,0 +1,134 @@
+/* GCC's headers in an order that works.  This is the only file that tests GCC's version. */
+#ifndef CSSPGO_PLUGIN_COMMON_GCC_H
+#define CSSPGO_PLUGIN_COMMON_GCC_H
+
+/* GCC poisons names that these use, so they come first. */
+#include <cmath>
+#include <functional>
+#include <glib.h>
+#include <memory> /* GCC 11 has no INCLUDE_MEMORY. */
+#include <unordered_map>
+#include <unordered_set>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#define INCLUDE_ALGORITHM
+#define INCLUDE_MAP
+#define INCLUDE_MEMORY
+#define INCLUDE_STRING
+#define INCLUDE_VECTOR
+#include <gcc-plugin.h>
+
+#include <bversion.h>
+
+// clang-format off
+#include <backend.h>
+#include <target.h>
+#include <rtl.h>
+#include <tree.h>
+#include <gimple.h>
+#include <cfghooks.h>
+#include <alloc-pool.h>
+#include <tree-pass.h>
+#include <ssa.h>
+#include <memmodel.h>
+#include <emit-rtl.h>
+#include <cgraph.h>
+#include <context.h>
+#include <pass_manager.h>
+#include <diagnostic.h>
+#include <opts.h>
+#include <stringpool.h>
+#include <attribs.h>
+#include <builtins.h>
+#include <calls.h>
+#include <cfganal.h>
+#include <cfgloop.h>
+#include <fold-const.h>
+#include <gimple-iterator.h>
+#include <gimplify.h>
+#include <gimplify-me.h>
+#include <internal-fn.h>
+#include <ipa-utils.h>
+#include <langhooks.h>
+#include <output.h>
+#include <predict.h>
+#if BUILDING_GCC_MAJOR >= 12
+#include <gcov-io.h>
+#else /* It includes a header that is not installed. */
+struct gcov_summary { unsigned runs; gcov_type sum_max; };
+#endif
+#include <profile.h>
+#include <sreal.h>
+#include <symbol-summary.h>
+#include <stor-layout.h>
+#include <timevar.h>
+#include <toplev.h>
+#include <tree-cfg.h>
+#include <tree-cfgcleanup.h>
+#include <tree-eh.h>
+#include <tree-inline.h>
+#include <tree-into-ssa.h>
+#include <cfgexpand.h>
+#include <tree-ssa-loop.h>
+#include <tree-scalar-evolution.h>
+#include <tree-ssa-loop-niter.h>
+#include <tree-data-ref.h>
+#include <value-prof.h>
+#include <varasm.h>
+// clang-format on
+
+namespace csspgo {
+
+/* Tell GCC that every block and edge of the current function has a count. */
+inline void mark_profile_complete() {
+#if BUILDING_GCC_MAJOR >= 14
+  cfun->cfg->full_profile = true;
+#endif
+}
+
+/* Whether the option for statement markers travels with a function to link time. */
+constexpr bool markers_are_per_function = BUILDING_GCC_MAJOR >= 12;
+
+/* Turn on statement markers in a set of optimisation options, which may be null. */
+inline void allow_markers_in([[maybe_unused]] tree options) {
+#if BUILDING_GCC_MAJOR >= 12
+  if (options)
+    TREE_OPTIMIZATION(options)->x_debug_nonbind_markers_p = true;
+#endif
+}
+
+/* With counts to go by, -fprofile-use turns this guess at the target of a call off too. */
+inline void stop_guessing_stored_targets() {
+#if BUILDING_GCC_MAJOR >= 16
+  if (!global_options_set.x_flag_speculatively_call_stored_functions)
+    flag_speculatively_call_stored_functions = !flag_value_profile_transformations;
+#endif
+}
+
+/* When GCC's IPA modref finds a callee to be const, it forgets that the caller reads the structure
+   that it passes by value, and the stores that made it are dropped.  That needs a small function
+   that was not inlined, which a profile makes of every cold call.  Without escape points GCC leaves
+   nothing open until then; a limit of 0 would still allow one. */
+inline void avoid_modref_miscompilation() {
+#if BUILDING_GCC_MAJOR >= 12 && BUILDING_GCC_MAJOR < 16
+  param_modref_max_escape_points = -1;
+#endif
+}
+
+/* How often LOOP repeats for each entry, by its counts. */
+inline bool counted_iterations(class loop *loop, gcov_type &iterations) {
+#if BUILDING_GCC_MAJOR >= 14
+  sreal exact;
+  if (!expected_loop_iterations_by_profile(loop, &exact))
+    return false;
+  iterations = exact.to_nearest_int();
+#else
+  iterations = expected_loop_iterations_unbounded(loop);
+#endif
+  return true;
+}
+
+} // namespace csspgo
+
+#endif

@@ -1,0 +1,154 @@
+#include "plugin/common/options.h"
+
+#include "plugin/common/passes.h"
+
+namespace csspgo {
+namespace {
+
+template <typename T> struct choice {
+  const char *word;
+  T value;
+};
+
+/* One option as the user typed it.  Each reader reports a bad value and returns false. */
+class argument {
+public:
+  argument(const char *plugin, const plugin_argument &given)
+      : spelling(std::string("-fplugin-arg-") + plugin + "-" + given.key), key(given.key),
+        value(given.value) {}
+
+  bool is(const char *name) const { return strcmp(key, name) == 0; }
+  bool has_value() const { return value != nullptr; }
+
+  bool read_flag(bool &flag) const {
+    flag = true;
+    return !value || refuse("no value");
+  }
+
+  bool read_path(const char *&path, const char *what) const {
+    path = value;
+    return (value && *value) || refuse(what);
+  }
+
+  bool read_percent(double &percent) const {
+    if (!value || !(ISDIGIT(*value) || *value == '.') || strpbrk(value, "xX"))
+      return refuse("a percentage from 0 to 100");
+    char *end;
+    percent = g_ascii_strtod(value, &end);
+    return (end != value && percent <= 100 && (!*end || strcmp(end, "%") == 0)) ||
+           refuse("a percentage from 0 to 100");
+  }
+
+  template <typename T> bool read_choice(T &chosen, std::initializer_list<choice<T>> all) const {
+    std::string words;
+    for (const choice<T> &one : all) {
+      if (value && strcmp(value, one.word) == 0) {
+        chosen = one.value;
+        return true;
+      }
+      words += words.empty() ? "" : &one == all.end() - 1 ? " or " : ", ";
+      words += one.word;
+    }
+    return refuse(words.c_str());
+  }
+
+  const std::string spelling;
+
+private:
+  bool refuse(const char *wanted) const {
+    if (value && *value)
+      error("%qs takes %s, not %qs", spelling.c_str(), wanted, value);
+    else
+      error("%qs takes %s", spelling.c_str(), wanted);
+    return false;
+  }
+
+  const char *const key, *const value;
+};
+
+bool parse_profile_option(const argument &arg, options &parsed) {
+  if (arg.is("matcher"))
+    return arg.read_choice(parsed.matching.matcher, {{"none", core::MATCHER_NONE},
+                                                     {"offset", core::MATCHER_OFFSET},
+                                                     {"lcs", core::MATCHER_LCS},
+                                                     {"shape", core::MATCHER_SHAPE}});
+  if (arg.is("probe-order"))
+    return arg.read_choice(parsed.matching.probe_order,
+                           {{"blocks-first", core::PROBE_ORDER_BLOCKS_FIRST},
+                            {"interleaved", core::PROBE_ORDER_INTERLEAVED},
+                            {"old", core::PROBE_ORDER_BLOCKS_FIRST},
+                            {"new", core::PROBE_ORDER_INTERLEAVED}});
+  if (arg.is("report-staleness")) {
+    parsed.report = report_level::always;
+    return !arg.has_value() ||
+           arg.read_choice(parsed.report,
+                           {{"stale", report_level::stale}, {"function", report_level::function}});
+  }
+  if (arg.is("persist-staleness"))
+    return arg.read_flag(parsed.persist_staleness);
+  if (arg.is("max-stale"))
+    return arg.read_percent(parsed.max_stale);
+  if (arg.is("rebase"))
+    return arg.read_path(parsed.rebase, "a folder");
+  if (arg.is("partial-training"))
+    return arg.read_flag(parsed.partial_training);
+  if (arg.is("contexts"))
+    return arg.read_choice(parsed.contexts, {{"on", context_use::on},
+                                             {"average", context_use::average},
+                                             {"early", context_use::early},
+                                             {"off", context_use::off}});
+  error("unknown option %qs; the names are instrument, probes, profile, matcher, probe-order, "
+        "report-staleness, persist-staleness, max-stale, rebase, partial-training and contexts",
+        arg.spelling.c_str());
+  return false;
+}
+
+/* GCC's option that gives counts too, or makes counters that ours would upset. */
+const char *rival_option() {
+  if (flag_auto_profile)
+    return "-fauto-profile";
+  if (flag_profile_use || flag_branch_probabilities)
+    return "-fprofile-use";
+  if (profile_arc_flag)
+    return flag_profile_values ? "-fprofile-generate" : "-fprofile-arcs";
+  return nullptr;
+}
+
+bool check_combination(const char *plugin, const options &parsed, const std::string &dependent) {
+  const char *rival = rival_option();
+  if (parsed.profile && rival)
+    error("%<-fplugin-arg-%s-profile%> cannot be used with %qs", plugin, rival);
+  else if (parsed.instrument && (parsed.profile || parsed.probes))
+    error("%<-fplugin-arg-%s-instrument%> cannot be used with %<-fplugin-arg-%s-%s%>", plugin,
+          plugin, parsed.profile ? "profile" : "probes");
+  else if (!parsed.profile && !dependent.empty() && !parsed.instrument && !parsed.probes)
+    error("%qs needs %<-fplugin-arg-%s-profile=FILE%>", dependent.c_str(), plugin);
+  else
+    return true;
+  return false;
+}
+
+} // namespace
+
+bool parse_options(const plugin_name_args &plugin, options &parsed) {
+  std::string dependent;
+  for (int i = 0; i < plugin.argc; i++) {
+    const argument arg(plugin.base_name, plugin.argv[i]);
+    bool good;
+    if (arg.is("instrument")) {
+      good = arg.read_flag(parsed.instrument);
+    } else if (arg.is("probes")) {
+      good = arg.read_flag(parsed.probes);
+    } else if (arg.is("profile")) {
+      good = arg.read_path(parsed.profile, "a file name");
+    } else {
+      good = parse_profile_option(arg, parsed);
+      dependent = arg.spelling;
+    }
+    if (!good)
+      return false;
+  }
+  return at_link_time() || check_combination(plugin.base_name, parsed, dependent);
+}
+
+} // namespace csspgo

@@ -1,0 +1,36 @@
+/* The -fplugin-arg-csspgo-... options. */
+#ifndef CSSPGO_PLUGIN_COMMON_OPTIONS_H
+#define CSSPGO_PLUGIN_COMMON_OPTIONS_H
+
+#include "plugin/common/core.h"
+
+namespace csspgo {
+
+enum class report_level { none, always, stale, function };
+
+enum class context_use {
+  off,     /* Leave all inlining to GCC, and give every copy of a function its average counts. */
+  early,   /* Leave all inlining to GCC, and give the copies that it made early their own counts. */
+  average, /* Inline by context, but with the average counts. */
+  on,
+};
+
+struct options {
+  bool instrument = false;
+  bool probes = false;
+  const char *profile = nullptr;
+  core::match_options matching = {core::MATCHER_SHAPE, core::PROBE_ORDER_UNKNOWN, false};
+  report_level report = report_level::none;
+  bool persist_staleness = false;
+  double max_stale = 100;
+  const char *rebase = nullptr;
+  bool partial_training = false;
+  context_use contexts = context_use::on;
+};
+
+/* Report the first bad option as an error, and return false. */
+bool parse_options(const plugin_name_args &plugin, options &parsed);
+
+} // namespace csspgo
+
+#endif

@@ -1,0 +1,47 @@
+/* Putting our work into GCC's pipeline.  Our passes are timed as "csspgo" in -ftime-report. */
+#ifndef CSSPGO_PLUGIN_COMMON_PASSES_H
+#define CSSPGO_PLUGIN_COMMON_PASSES_H
+
+#include "plugin/common/gcc.h"
+
+namespace csspgo {
+
+/* The first instance of one of GCC's passes, and which side of it. */
+struct pass_place {
+  pass_positioning_ops side;
+  const char *pass;
+};
+
+/* Work on the whole unit, or on one function (GIMPLE_PASS or RTL_PASS) returning TODO flags.
+   Neither runs once an error was reported.  NAME is that of the dump. */
+void add_unit_pass(const char *name, pass_place place, std::function<void()> work);
+void add_function_pass(opt_pass_type type, const char *name, pass_place place,
+                       std::function<unsigned(function *)> work);
+
+/* Put PASS, a new instance of one of GCC's, in place of the first.  BEFORE sees each function as
+   the pass gets it, and may return work for when the pass is done but has not yet cleaned up. */
+void watch_pass(opt_pass *pass, std::function<std::function<void()>(function *)> before);
+
+/* Call WORK with the name of each GIMPLE pass that is about to run on a control-flow graph. */
+void before_each_function_pass(std::function<void(const char *, function *)> work);
+
+/* Call WORK with GCC's data at each EVENT. */
+void on_event(plugin_event event, std::function<void(void *)> work);
+
+/* Whether this is lto1.  Unlike in_lto_p, it is known when the plugin starts. */
+inline bool at_link_time() {
+  return strcmp(lang_hooks.name, "GNU GIMPLE") == 0;
+}
+
+/* Makes a function the current one for a scope. */
+class function_scope {
+public:
+  explicit function_scope(tree decl) { push_cfun(DECL_STRUCT_FUNCTION(decl)); }
+  ~function_scope() { pop_cfun(); }
+  function_scope(const function_scope &) = delete;
+  function_scope &operator=(const function_scope &) = delete;
+};
+
+} // namespace csspgo
+
+#endif

@@ -1,0 +1,248 @@
+#include "plugin/instrument/emit.h"
+
+#include "plugin/instrument/access.h"
+
+namespace csspgo {
+namespace {
+
+constexpr int64_t word_size = sizeof(uint64_t);
+
+tree declare_function(const char *name, tree type) {
+  tree decl = build_fn_decl(name, type);
+  SET_DECL_ASSEMBLER_NAME(decl, DECL_NAME(decl));
+  for (const char *attribute : {"leaf", "noplt"})
+    DECL_ATTRIBUTES(decl) = tree_cons(get_identifier(attribute), NULL_TREE, DECL_ATTRIBUTES(decl));
+  DECL_VISIBILITY(decl) = VISIBILITY_DEFAULT;
+  DECL_VISIBILITY_SPECIFIED(decl) = true;
+  return decl;
+}
+
+tree declare_current_slot(tree type) {
+  tree decl = build_decl(BUILTINS_LOCATION, VAR_DECL, get_identifier("__csspgo_slot"), type);
+  SET_DECL_ASSEMBLER_NAME(decl, DECL_NAME(decl));
+  TREE_PUBLIC(decl) = DECL_EXTERNAL(decl) = DECL_ARTIFICIAL(decl) = DECL_IGNORED_P(decl) = true;
+  DECL_VISIBILITY(decl) = VISIBILITY_DEFAULT;
+  DECL_VISIBILITY_SPECIFIED(decl) = true;
+  set_decl_tls_model(decl, TLS_MODEL_INITIAL_EXEC);
+  return decl;
+}
+
+tree define_bytes(GBytes *bytes) {
+  size_t size = 0;
+  const char *data = static_cast<const char *>(g_bytes_get_data(bytes, &size));
+  tree type = build_array_type_nelts(unsigned_char_type_node, size);
+  tree decl = build_decl(BUILTINS_LOCATION, VAR_DECL, get_identifier("__csspgo_unit"), type);
+  SET_DECL_ASSEMBLER_NAME(decl, DECL_NAME(decl));
+  TREE_STATIC(decl) = TREE_READONLY(decl) = TREE_ADDRESSABLE(decl) = true;
+  DECL_ARTIFICIAL(decl) = DECL_IGNORED_P(decl) = true;
+  SET_DECL_ALIGN(decl, word_size * BITS_PER_UNIT);
+  DECL_USER_ALIGN(decl) = true;
+  DECL_INITIAL(decl) = build_string(size, data);
+  TREE_TYPE(DECL_INITIAL(decl)) = type;
+  varpool_node::finalize_decl(decl);
+  return decl;
+}
+
+tree assign(gimple_seq *seq, tree type, tree_code code, tree first, tree second = NULL_TREE) {
+  tree result = make_ssa_name(type);
+  gimple_seq_add_stmt(seq, gimple_build_assign(result, code, first, second));
+  return result;
+}
+
+void insert_before(gimple *stmt, gimple_seq seq) {
+  gimple_stmt_iterator at = gsi_for_stmt(stmt);
+  gsi_insert_seq_before(&at, seq, GSI_SAME_STMT);
+}
+
+void insert(const code_place &place, gimple_seq seq) {
+  if (place.before) {
+    insert_before(place.before, seq);
+  } else if (place.on) {
+    gsi_insert_seq_on_edge(place.on, seq);
+  } else {
+    gimple_stmt_iterator last = gsi_last_bb(place.in);
+    gsi_insert_seq_after(&last, seq, GSI_NEW_STMT);
+  }
+}
+
+/* An IFUNC resolver in another unit may call DECL while thread-local variables are still zero. */
+bool may_serve_resolver(tree decl) {
+  return TREE_PUBLIC(decl) && !DECL_VIRTUAL_P(decl) && !(DECL_COMDAT(decl) && optimize);
+}
+
+/* End a block with TEST, which is true only in the rare case that SLOW handles.  Returns the edge
+   for the usual case. */
+edge branch_rarely(gcond *test, basic_block slow) {
+  basic_block head = gimple_bb(test);
+  edge usual = split_block(head, test), rare = make_edge(head, slow, EDGE_TRUE_VALUE);
+  usual->flags = EDGE_FALSE_VALUE;
+  rare->probability = profile_probability::very_unlikely();
+  usual->probability = rare->probability.invert();
+  slow->count = rare->count();
+  return usual;
+}
+
+void insert_on_edges(const std::vector<edge> &edges, const std::function<gimple_seq()> &build) {
+  for (edge e : edges)
+    gsi_insert_seq_on_edge(e, build());
+}
+
+/* entries:  value = start = counter;
+   PLACE:    progress = ++value;
+   exits:    counter += value - start;   A signal handler may have added to it meanwhile. */
+void count_in_register(const promoted_counter &promoted, const code_place &place,
+                       counter_ref counter, counter_ref progress) {
+  tree value = create_tmp_reg(uint64_type_node), start = create_tmp_reg(uint64_type_node);
+  insert_on_edges(promoted.entries, [&] {
+    tree loaded = make_ssa_name(uint64_type_node);
+    gimple_seq seq = build_counter_load(counter, loaded);
+    gimple_seq_add_stmt(&seq, gimple_build_assign(start, loaded));
+    gimple_seq_add_stmt(&seq, gimple_build_assign(value, loaded));
+    return seq;
+  });
+  gimple_seq step = gimple_build_assign(value, PLUS_EXPR, value, build_one_cst(uint64_type_node));
+  gimple_seq_add_stmt(&step, build_progress_store(progress, value));
+  insert(place, step);
+  /* An inner loop may yet lose its own stores. */
+  insert_on_edges(promoted.inner_exits, [&] { return build_progress_store(progress, value); });
+  insert_on_edges(promoted.exits, [&] {
+    gimple_seq seq = nullptr;
+    tree amount = assign(&seq, uint64_type_node, MINUS_EXPR, value, start);
+    gimple_seq_add_stmt(&seq, build_counter_add(counter, amount));
+    return seq;
+  });
+}
+
+} // namespace
+
+counter_emitter::counter_emitter(GBytes *encoded) {
+  unit_hash = static_cast<const core::raw_unit *>(g_bytes_get_data(encoded, nullptr))->hash;
+  /* Nothing of the program's has this type, so nothing of it aliases a slot. */
+  tree record = make_node(RECORD_TYPE);
+  finish_builtin_struct(record, "__csspgo_record", NULL_TREE, NULL_TREE);
+  word_pointer = build_pointer_type(record);
+  unit = define_bytes(encoded);
+  current_slot = declare_current_slot(word_pointer);
+  enter = declare_function("__csspgo_enter",
+                           build_function_type_list(word_pointer, word_pointer, const_ptr_type_node,
+                                                    unsigned_type_node, NULL_TREE));
+  link = declare_function("__csspgo_link", build_function_type_list(word_pointer, word_pointer,
+                                                                    word_pointer, NULL_TREE));
+}
+
+tree counter_emitter::load(gimple_seq *seq, tree base, int64_t offset) const {
+  tree place =
+      build2(MEM_REF, word_pointer, base, build_int_cst(build_pointer_type(word_pointer), offset));
+  TREE_THIS_NOTRAP(place) = true;
+  return assign(seq, word_pointer, MEM_REF, place);
+}
+
+tree counter_emitter::slot_address(gimple_seq *seq, tree record, uint32_t site) const {
+  return assign(seq, word_pointer, POINTER_PLUS_EXPR, record,
+                build_int_cst(sizetype, -word_size * (1 + site)));
+}
+
+void counter_emitter::set_current_slot(gimple_seq *seq, tree slot, bool is_volatile) const {
+  tree place = current_slot;
+  if (is_volatile) {
+    place = build_simple_mem_ref(build_fold_addr_expr(current_slot));
+    TREE_THIS_VOLATILE(place) = TREE_SIDE_EFFECTS(place) = true;
+  }
+  gimple_seq_add_stmt(seq, gimple_build_assign(place, slot));
+}
+
+/* Put before BEFORE:  record = *slot;  if (record->key != key) record = miss (...);
+   A node also misses when it is out of fuel. */
+void counter_emitter::find_record(gimple *before, tree slot, tree key, gcall *miss,
+                                  tree record) const {
+  gimple_seq seq = nullptr;
+  tree cached = load(&seq, slot, 0);
+  gcond *test = gimple_build_cond(NE_EXPR, load(&seq, cached, offsetof(core::raw_record, key)), key,
+                                  NULL_TREE, NULL_TREE);
+  gimple_seq_add_stmt(&seq, test);
+  gcond *is_dry = gimple_call_fndecl(miss) == enter ? add_fuel_test(&seq, cached) : nullptr;
+  insert_before(before, seq);
+
+  basic_block slow = create_empty_bb(gimple_bb(test));
+  if (current_loops)
+    add_bb_to_loop(slow, gimple_bb(test)->loop_father);
+  edge hit = branch_rarely(test, slow);
+  if (is_dry)
+    hit = branch_rarely(is_dry, slow);
+  edge found = make_single_succ_edge(slow, hit->dest, EDGE_FALLTHRU);
+
+  gimple_call_set_lhs(miss, make_ssa_name(word_pointer));
+  gimple_stmt_iterator at = gsi_start_bb(slow);
+  gsi_insert_after(&at, miss, GSI_NEW_STMT);
+  gphi *phi = create_phi_node(record, hit->dest);
+  add_phi_arg(phi, cached, hit, UNKNOWN_LOCATION);
+  add_phi_arg(phi, gimple_call_lhs(miss), found, UNKNOWN_LOCATION);
+}
+
+void counter_emitter::prepare_call(gcall *call, tree node, uint32_t site) const {
+  gimple_seq seq = nullptr;
+  tree slot = slot_address(&seq, node, site);
+  if (!gimple_call_fndecl(call)) {
+    tree callee = gimple_call_fn(call);
+    if (TREE_CODE(callee) == OBJ_TYPE_REF)
+      callee = OBJ_TYPE_REF_EXPR(callee);
+    tree address = assign(&seq, word_pointer, NOP_EXPR, unshare_expr(callee));
+    tree record = make_ssa_name(word_pointer);
+    insert_before(call, seq);
+    find_record(call, slot, address, gimple_build_call(link, 2, slot, address), record);
+    seq = build_increment({record, 0});
+    slot = slot_address(&seq, record, 0);
+  }
+  /* GCC believes that a const function cannot read the slot. */
+  set_current_slot(&seq, slot, gimple_call_flags(call) & ECF_CONST);
+  insert_before(call, seq);
+}
+
+void counter_emitter::add_prologue(uint32_t index, tree slot, tree node) const {
+  gimple *load_slot = gimple_build_assign(slot, current_slot), *end = gimple_build_nop();
+  gimple_stmt_iterator at =
+      gsi_start_bb(split_edge(single_succ_edge(ENTRY_BLOCK_PTR_FOR_FN(cfun))));
+  gsi_insert_after(&at, load_slot, GSI_NEW_STMT);
+  gsi_insert_after(&at, end, GSI_NEW_STMT);
+  gcall *miss = gimple_build_call(enter, 3, slot, build_fold_addr_expr(unit),
+                                  build_int_cst(unsigned_type_node, index));
+  find_record(end, slot, build_int_cstu(word_pointer, core::raw_function_key(unit_hash, index)),
+              miss, node);
+  if (!may_serve_resolver(cfun->decl))
+    return;
+  gcond *test =
+      gimple_build_cond(EQ_EXPR, slot, build_zero_cst(word_pointer), NULL_TREE, NULL_TREE);
+  at = gsi_for_stmt(load_slot);
+  gsi_insert_after(&at, test, GSI_NEW_STMT);
+  branch_rarely(test, gimple_bb(miss));
+}
+
+void counter_emitter::instrument(const planned_function &planned, uint32_t index) const {
+  tree node = make_ssa_name(word_pointer), slot = make_ssa_name(word_pointer);
+  const uint32_t counter_count = planned.counters.size();
+  for (uint32_t i = 0; i < counter_count; i++)
+    if (i < planned.promoted.size())
+      count_in_register(planned.promoted[i], planned.counters[i], {node, i},
+                        {node, counter_count + i});
+    else
+      insert(planned.counters[i], build_increment({node, i}));
+  for (const code_place &place : planned.exits) {
+    gimple_seq seq = nullptr;
+    set_current_slot(&seq, slot, false);
+    insert(place, seq);
+  }
+  gsi_commit_edge_inserts();
+  for (uint32_t i = 0; i < planned.slots.size(); i++)
+    prepare_call(planned.slots[i], node, i);
+  add_prologue(index, slot, node);
+}
+
+void counter_emitter::register_unit() const {
+  tree type = build_function_type_list(void_type_node, const_ptr_type_node, NULL_TREE);
+  for (const auto &[kind, name] : {std::pair{'I', "__csspgo_load"}, {'D', "__csspgo_unload"}})
+    cgraph_build_static_cdtor(
+        kind, build_call_expr(declare_function(name, type), 1, build_fold_addr_expr(unit)),
+        MAX_RESERVED_INIT_PRIORITY);
+}
+
+} // namespace csspgo

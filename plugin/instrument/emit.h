@@ -1,0 +1,37 @@
+/* The code that counts.  runtime/counters/tree.c shows it as C. */
+#ifndef CSSPGO_PLUGIN_INSTRUMENT_EMIT_H
+#define CSSPGO_PLUGIN_INSTRUMENT_EMIT_H
+
+#include "plugin/instrument/placement.h"
+
+namespace csspgo {
+
+/* Good only until the garbage collector next runs, which is between passes. */
+class counter_emitter {
+public:
+  /* ENCODED is what raw_unit_encode made. */
+  explicit counter_emitter(GBytes *encoded);
+
+  /* Instrument the current function, which has the INDEXth plan of the unit. */
+  void instrument(const planned_function &planned, uint32_t index) const;
+
+  /* Tell the runtime of the unit even if none of it runs. */
+  void register_unit() const;
+
+private:
+  uint64_t unit_hash;
+  tree word_pointer; /* The type of every record and slot. */
+  tree unit, current_slot;
+  tree enter, link;
+
+  tree load(gimple_seq *seq, tree base, int64_t offset) const;
+  tree slot_address(gimple_seq *seq, tree record, uint32_t site) const;
+  void set_current_slot(gimple_seq *seq, tree slot, bool is_volatile) const;
+  void find_record(gimple *before, tree slot, tree key, gcall *miss, tree record) const;
+  void prepare_call(gcall *call, tree node, uint32_t site) const;
+  void add_prologue(uint32_t index, tree slot, tree node) const;
+};
+
+} // namespace csspgo
+
+#endif

@@ -1,0 +1,15 @@
+/* Carrying out a plan: cloning bodies, annotating each copy, and pointing calls at their copies. */
+#ifndef CSSPGO_PLUGIN_IPA_TRANSFORM_H
+#define CSSPGO_PLUGIN_IPA_TRANSFORM_H
+
+#include "plugin/annotate/call_graph.h"
+
+namespace csspgo {
+
+/* The base of a function whose name is in LEFT_ALONE keeps GCC's guesses. */
+void carry_out(const statement_tags &tags, const unit_bodies &bodies, const core::copies &plan,
+               core::profile_source source, GHashTable *left_alone);
+
+} // namespace csspgo
+
+#endif

@@ -1,0 +1,173 @@
+#include "plugin/probes/unit.h"
+
+#include "plugin/common/passes.h"
+#include "plugin/probes/fingerprint.h"
+
+namespace csspgo {
+namespace {
+
+/* Whether other units may hold the same definition. */
+bool is_shared(symtab_node *node) {
+  return DECL_COMDAT(node->decl) || DECL_EXTERNAL(node->decl) || node->get_comdat_group();
+}
+
+core::unit *identify_unit(core::profile *profile) {
+  std::vector<const char *> symbols;
+  symtab_node *node;
+  FOR_EACH_DEFINED_SYMBOL (node)
+    if (TREE_PUBLIC(node->decl) && !is_shared(node) && !DECL_WEAK(node->decl) &&
+        !(VAR_P(node->decl) && DECL_COMMON(node->decl)))
+      symbols.push_back(core::profile_intern(profile, linkage_name(node->decl)));
+  const char *name = core::profile_intern(profile, lbasename(main_input_filename));
+  return core::profile_unit(profile, name, symbols.data(), symbols.size());
+}
+
+void list_blocks_and_calls(function *fun, described_function &described) {
+  basic_block entry = ENTRY_BLOCK_PTR_FOR_FN(fun), first = single_succ(entry), bb;
+  if (!single_pred_p(first) || first->index == EXIT_BLOCK)
+    described.blocks.push_back(entry);
+  if (first->index != EXIT_BLOCK)
+    described.blocks.push_back(first);
+  FOR_EACH_BB_FN (bb, fun)
+    if (bb != first)
+      described.blocks.push_back(bb);
+
+  for (basic_block block : described.blocks)
+    for (gimple_stmt_iterator at = gsi_start_bb(block); !gsi_end_p(at); gsi_next(&at))
+      if (is_call_site(gsi_stmt(at)))
+        described.calls.push_back(as_a<gcall *>(gsi_stmt(at)));
+}
+
+bool leads_to_exit(basic_block bb) {
+  return single_succ_p(bb) && single_succ(bb)->index == EXIT_BLOCK;
+}
+
+/* The control flow and the callees; fingerprint_function adds what the statements do. */
+core::shape *outline(const described_function &described, const core::profile *profile) {
+  const function *fun = DECL_STRUCT_FUNCTION(described.node->decl);
+  std::vector<uint32_t> index(last_basic_block_for_fn(fun));
+  uint32_t edge_count = 0;
+  for (uint32_t i = 0; i < described.blocks.size(); i++) {
+    basic_block bb = described.blocks[i];
+    index[bb->index] = i;
+    edge_count += leads_to_exit(bb) ? 0 : EDGE_COUNT(bb->succs);
+  }
+
+  core::shape *shape = core::shape_new(described.blocks.size(), edge_count, described.calls.size());
+  core::shape_edge *next_edge = shape->edges;
+  for (basic_block bb : described.blocks) {
+    core::shape_block &block = shape->blocks[index[bb->index]];
+    block.returns = leads_to_exit(bb);
+    block.edge_count = block.returns ? 0 : EDGE_COUNT(bb->succs);
+    for (uint32_t i = 0; i < block.edge_count; i++, next_edge++) {
+      next_edge->target = index[EDGE_SUCC(bb, i)->dest->index];
+      next_edge->kind = branch_kind_of(EDGE_SUCC(bb, i));
+    }
+  }
+  for (uint32_t i = 0; i < shape->call_count; i++) {
+    shape->blocks[index[gimple_bb(described.calls[i])->index]].call_count++;
+    if (tree callee = gimple_call_fndecl(described.calls[i]))
+      shape->calls[i].callee = core::profile_intern(profile, linkage_name(callee));
+  }
+  const char *file = DECL_SOURCE_FILE(described.node->decl);
+  shape->file = core::profile_intern(profile, file ? lbasename(file) : "");
+  return shape;
+}
+
+void describe_function(cgraph_node *node, described_unit &unit) {
+  described_function described = {node, nullptr, {}, {}};
+  list_blocks_and_calls(DECL_STRUCT_FUNCTION(node->decl), described);
+  core::shape *shape = outline(described, unit.profile);
+  if (core::shape_finish(shape)) {
+    const uint64_t checksum = fingerprint_function(described, shape);
+    const char *name = core::profile_intern(unit.profile, linkage_name(node->decl));
+    core::unit *owner = is_shared(node) ? nullptr : unit.unit;
+    described.record = core::profile_function(unit.profile, name, owner, checksum);
+  }
+  if (!described.record || described.record->shape) {
+    core::shape_free(shape);
+    return;
+  }
+  described.record->shape = shape;
+  described.record->is_static = !TREE_PUBLIC(node->decl);
+  g_hash_table_add(unit.unit->functions, described.record);
+  unit.functions.push_back(std::move(described));
+}
+
+described_unit describe_unit() {
+  constexpr size_t pool_block_size = 1 << 16;
+  described_unit unit;
+  unit.profile =
+      core::profile_new_collected(g_string_chunk_new(pool_block_size), core::SOURCE_COUNTERS);
+  unit.unit = identify_unit(unit.profile);
+  cgraph_node *node;
+  FOR_EACH_FUNCTION_WITH_GIMPLE_BODY (node) {
+    /* A body written in RTL or mid-pipeline GIMPLE skips the passes that we rely on. */
+    const function *fun = DECL_STRUCT_FUNCTION(node->decl);
+    if (fun && gimple_in_ssa_p(fun) && !fun->pass_startwith)
+      describe_function(node, unit);
+  }
+  return unit;
+}
+
+} // namespace
+
+void on_unit_described(std::function<void(const described_unit &)> use) {
+  static std::vector<std::function<void(const described_unit &)>> users;
+  users.push_back(std::move(use));
+  if (users.size() > 1)
+    return;
+  /* Every function is in SSA form and nothing has been inlined yet, so probe ids do not depend on
+     the level of optimisation or on the decisions that a profile is going to change. */
+  add_unit_pass("csspgo_describe", {PASS_POS_INSERT_BEFORE, "opt_local_passes"}, [] {
+    if (in_lto_p)
+      return;
+    const described_unit unit = describe_unit();
+    for (const auto &user : users)
+      user(unit);
+  });
+}
+
+core::branch_kind branch_kind_of(edge e) {
+  if (e->flags & EDGE_EH)
+    return core::BRANCH_EXCEPTION;
+  const gimple *last = gsi_stmt(gsi_last_nondebug_bb(e->src));
+  if (e->flags & EDGE_ABNORMAL)
+    return last && gimple_code(last) == GIMPLE_GOTO ? core::BRANCH_COMPUTED
+                                                    : core::BRANCH_EXCEPTION;
+  if (e->flags & (EDGE_TRUE_VALUE | EDGE_FALSE_VALUE))
+    return e->flags & EDGE_TRUE_VALUE ? core::BRANCH_TRUE : core::BRANCH_FALSE;
+  if (last && gimple_code(last) == GIMPLE_SWITCH)
+    return core::BRANCH_CASE;
+  if (last && gimple_code(last) == GIMPLE_EH_DISPATCH && !single_succ_p(e->src))
+    return core::BRANCH_EXCEPTION;
+  const bool falls_through = single_succ_p(e->src) || (e->flags & EDGE_FALLTHRU);
+  return falls_through ? core::BRANCH_ALWAYS : core::BRANCH_COMPUTED;
+}
+
+tree forced_label(basic_block bb) {
+  for (auto at = gsi_start_bb(bb); !gsi_end_p(at) && is_a<glabel *>(gsi_stmt(at)); gsi_next(&at))
+    if (tree label = gimple_label_label(as_a<glabel *>(gsi_stmt(at))); FORCED_LABEL(label))
+      return label;
+  return NULL_TREE;
+}
+
+const char *linkage_name(tree decl) {
+  return targetm.strip_name_encoding(IDENTIFIER_POINTER(DECL_ASSEMBLER_NAME(decl)));
+}
+
+bool is_call_site(const gimple *stmt) {
+  if (!is_gimple_call(stmt) || gimple_call_internal_p(stmt))
+    return false;
+  tree callee = gimple_call_fndecl(stmt);
+  if (!callee || !fndecl_built_in_p(callee))
+    return true;
+  if (!fndecl_built_in_p(callee, BUILT_IN_NORMAL) || is_inexpensive_builtin(callee))
+    return false;
+  /* One that may fall back on a library function goes by that function's name. */
+  const char *name = linkage_name(callee);
+  return !g_str_has_prefix(name, "__builtin_") && !g_str_has_prefix(name, "__sync_") &&
+         !g_str_has_prefix(name, "__atomic_");
+}
+
+} // namespace csspgo

@@ -1,0 +1,170 @@
+#include "profile/collect/elf/code.h"
+
+static void free_body(void *data) {
+  struct body *body = data;
+  g_array_unref(body->scopes);
+  g_array_unref(body->blocks);
+  g_array_unref(body->points);
+  g_array_unref(body->sites);
+  g_free(body->detail);
+  g_free(body);
+}
+
+struct code *code_new(void) {
+  struct code *code = g_new0(struct code, 1);
+  code->bodies = g_ptr_array_new_with_free_func(free_body);
+  code->extents = g_array_new(false, false, sizeof(struct extent));
+  code->by_symbol = g_hash_table_new(NULL, NULL);
+  code->by_name = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+  return code;
+}
+
+void code_free(struct code *code) {
+  profile_free(code->build);
+  g_ptr_array_unref(code->bodies);
+  g_array_unref(code->extents);
+  g_hash_table_unref(code->by_symbol);
+  g_hash_table_unref(code->by_name);
+  g_free(code);
+}
+
+struct body *code_add_body(struct code *code, uint64_t entry, uint32_t symbol) {
+  struct body *body = g_new0(struct body, 1);
+  body->entry = entry;
+  body->symbol = symbol;
+  body->scopes = g_array_new(false, false, sizeof(struct scope));
+  body->blocks = g_array_new(false, false, sizeof(struct machine_block));
+  body->points = g_array_new(false, false, sizeof(struct point));
+  body->sites = g_array_new(false, false, sizeof(struct site));
+  g_ptr_array_add(code->bodies, body);
+  return body;
+}
+
+void code_index_extents(struct code *code) {
+  sort_by_address(code->extents);
+  g_hash_table_remove_all(code->by_symbol);
+  uint32_t kept = 0;
+  uint64_t covered = 0;
+  FOR_EACH_ELEMENT (const struct extent, extent, code->extents) {
+    if (extent->start < covered)
+      continue;
+    covered = extent->end;
+    g_array_index(code->extents, struct extent, kept++) = *extent;
+    void *symbol = GUINT_TO_POINTER(extent->body->symbol);
+    if (extent->start == extent->body->entry)
+      g_hash_table_insert(code->by_symbol, symbol,
+                          g_hash_table_contains(code->by_symbol, symbol) ? NULL : extent->body);
+  }
+  g_array_set_size(code->extents, kept);
+}
+
+void code_index_functions(struct code *code) {
+  g_hash_table_remove_all(code->by_name);
+  g_autoptr(GPtrArray) functions = sorted_functions(code->build->functions);
+  GPtrArray *namesakes = NULL;
+  const char *name = NULL;
+  FOR_EACH_POINTER (struct function, function, functions) {
+    if (function->name != name) {
+      name = function->name;
+      namesakes = g_ptr_array_new();
+      g_hash_table_insert(code->by_name, (void *)name, namesakes);
+    }
+    g_ptr_array_add(namesakes, function);
+  }
+}
+
+static uint64_t address_of(const GArray *array, size_t element_size, uint32_t index) {
+  return *(const uint64_t *)(const void *)(array->data + index * element_size);
+}
+
+static int compare_addresses(const void *a, const void *b) {
+  return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+void sort_by_address(GArray *array) {
+  g_array_sort(array, compare_addresses);
+}
+
+uint32_t count_before(const GArray *sorted, uint64_t address) {
+  const size_t size = g_array_get_element_size((GArray *)sorted);
+  uint32_t low = 0, high = sorted->len;
+  while (low < high) {
+    const uint32_t middle = low + (high - low) / 2;
+    if (address_of(sorted, size, middle) < address)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low;
+}
+
+static struct body *described(struct body *body) {
+  if (body && body->describe) {
+    body->describe(body, body->detail);
+    body->describe = NULL;
+  }
+  return body;
+}
+
+const struct extent *code_extent_at(const struct code *code, uint64_t address) {
+  const uint32_t count = count_before(code->extents, address + 1);
+  const struct extent *extent =
+      count ? &g_array_index(code->extents, struct extent, count - 1) : NULL;
+  return extent && address < extent->end && described(extent->body) ? extent : NULL;
+}
+
+struct body *code_body_at(const struct code *code, uint64_t address) {
+  const struct extent *extent = code_extent_at(code, address);
+  return extent ? extent->body : NULL;
+}
+
+struct body *code_body_of_symbol(const struct code *code, uint32_t symbol) {
+  return described(g_hash_table_lookup(code->by_symbol, GUINT_TO_POINTER(symbol)));
+}
+
+static const struct site *site_at(const struct body *body, uint64_t address) {
+  const uint32_t count = count_before(body->sites, address + 1);
+  const struct site *site = count ? &g_array_index(body->sites, struct site, count - 1) : NULL;
+  return site && address < site->end ? site : NULL;
+}
+
+const struct site *code_site_at(const struct code *code, uint64_t address) {
+  const struct body *body = code_body_at(code, address);
+  return body ? site_at(body, address) : NULL;
+}
+
+const struct shape_call *function_call_at(const struct function *function,
+                                          struct location location) {
+  const struct shape *shape = function->shape;
+  const uint32_t call = shape ? shape_find_probe(shape, location.offset).call : NO_INDEX;
+  return call == NO_INDEX ? NULL : &shape->calls[call];
+}
+
+struct function *code_callee(const struct code *code, const struct function *caller,
+                             struct location location) {
+  const struct shape_call *call = function_call_at(caller, location);
+  const GPtrArray *namesakes = call ? g_hash_table_lookup(code->by_name, call->callee) : NULL;
+  if (!namesakes)
+    return NULL;
+  struct function *visible = NULL;
+  uint32_t visible_count = 0;
+  FOR_EACH_POINTER (struct function, function, namesakes) {
+    if (caller->unit && g_hash_table_contains(caller->unit->functions, function))
+      return function;
+    if (!function->is_static || !function->unit) {
+      visible = function;
+      visible_count++;
+    }
+  }
+  return visible_count == 1 ? visible : NULL;
+}
+
+static bool has_address(const GArray *sorted, uint64_t address) {
+  return count_before(sorted, address) != count_before(sorted, address + 1);
+}
+
+bool body_has_target(const struct body *body, uint64_t address) {
+  const struct site *before = site_at(body, address - 1);
+  return has_address(body->blocks, address) || has_address(body->points, address) ||
+         (before && before->end == address);
+}

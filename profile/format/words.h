@@ -1,9 +1,0 @@
-/* The words for a profile's kind, which are the same in notes, in JSON and on the command line. */
-#ifndef CSSPGO_FORMAT_WORDS_H
-#define CSSPGO_FORMAT_WORDS_H
-
-/* By enum profile_layout and by enum profile_source; each list ends in NULL. */
-extern const char *const layout_words[];
-extern const char *const source_words[];
-
-#endif

@@ -1,0 +1,17 @@
+#include "profile/inline/guessed.h"
+
+#include "profile/model/staleness.h"
+
+GHashTable *functions_guessed_cool(const struct profile *flat, const GArray *records,
+                                   GHashTable *unsampled, uint64_t hot) {
+  GHashTable *names = g_hash_table_new(NULL, NULL);
+  g_autoptr(GPtrArray) functions = sorted_functions(flat->functions);
+  FOR_EACH_POINTER (const struct function, function, functions)
+    if (function->root && context_peak(function->root) < hot &&
+        !g_hash_table_contains(unsampled, function->name))
+      g_hash_table_add(names, (void *)function->name);
+  FOR_EACH_ELEMENT (const struct record_staleness, row, records)
+    if (row->fate == FATE_EXACT || row->fate == FATE_RECOVERED)
+      g_hash_table_remove(names, row->name);
+  return names;
+}

@@ -1,0 +1,170 @@
+#include "profile/match/cfg/location_map.h"
+
+#include "profile/match/cfg/anchors.h"
+#include "profile/match/cfg/blocks.h"
+#include "profile/match/cfg/edges.h"
+#include "profile/match/cfg/lcs.h"
+
+/* The calls of larger blocks are left to the alignment of the whole function. */
+enum { MAX_CALLS_COMPARED = 64 };
+
+static struct link *new_links(uint32_t count) {
+  struct link *links = g_new(struct link, count);
+  for (uint32_t i = 0; i < count; i++)
+    links[i] = (struct link){NO_INDEX, COUNT_UNKNOWN};
+  return links;
+}
+
+static uint32_t *new_indices(uint32_t count) {
+  uint32_t *indices = g_new(uint32_t, count);
+  for (uint32_t i = 0; i < count; i++)
+    indices[i] = NO_INDEX;
+  return indices;
+}
+
+struct mapping *mapping_new(struct expansion *today, struct expansion *old) {
+  struct mapping *mapping = g_new(struct mapping, 1);
+  *mapping = (struct mapping){
+      .today = today,
+      .old = old,
+      .blocks = new_links(today->shape->block_count),
+      .edges = new_links(today->shape->edge_count),
+      .old_calls = new_indices(today->shape->call_count),
+      .today_calls = new_indices(old->shape->call_count),
+      .absorbs = g_new0(bool, old->frames->len),
+  };
+  mapping->absorbs[0] = true;
+  return mapping;
+}
+
+struct mapping *mapping_between(const struct function *today, const struct function *old) {
+  return mapping_new(expand_function(today, NULL, NULL), expand_function(old, NULL, NULL));
+}
+
+void mapping_free(struct mapping *mapping) {
+  if (!mapping)
+    return;
+  expansion_free(mapping->today);
+  expansion_free(mapping->old);
+  g_free(mapping->blocks);
+  g_free(mapping->edges);
+  g_free(mapping->old_calls);
+  g_free(mapping->today_calls);
+  g_free(mapping->absorbs);
+  g_free(mapping);
+}
+
+static void link_call(struct mapping *mapping, uint32_t today, uint32_t old) {
+  if (old == NO_INDEX || mapping->old_calls[today] != NO_INDEX ||
+      mapping->today_calls[old] != NO_INDEX)
+    return;
+  mapping->old_calls[today] = old;
+  mapping->today_calls[old] = today;
+}
+
+void link_identically(struct mapping *mapping) {
+  const struct shape *shape = mapping->today->shape;
+  for (uint32_t i = 0; i < shape->block_count; i++)
+    mapping->blocks[i] = (struct link){i, COUNT_MEASURED};
+  for (uint32_t i = 0; i < shape->edge_count; i++)
+    mapping->edges[i] = (struct link){i, COUNT_MEASURED};
+  for (uint32_t i = 0; i < shape->call_count; i++)
+    link_call(mapping, i, i);
+}
+
+/* The old block of the first of BLOCK's calls that is linked, or NO_INDEX. */
+static uint32_t block_by_calls(const struct mapping *mapping, uint32_t index) {
+  const struct shape_block *block = &mapping->today->shape->blocks[index];
+  for (uint32_t call = block->first_call; call < block->first_call + block->call_count; call++)
+    if (mapping->old_calls[call] != NO_INDEX)
+      return mapping->old->calls[mapping->old_calls[call]].block;
+  return NO_INDEX;
+}
+
+static void link_block(struct mapping *mapping, uint32_t today, uint32_t old) {
+  if (old == NO_INDEX)
+    return;
+  const bool sure = blocks_share_content(mapping->today->shape, today, mapping->old->shape, old);
+  mapping->blocks[today] = (struct link){old, sure ? COUNT_MEASURED : COUNT_ROUGH};
+}
+
+static struct probe_place old_place(const struct mapping *mapping, const GArray *placed,
+                                    uint32_t probe) {
+  return shape_find_probe(mapping->old->shape,
+                          g_array_index(placed, struct site, probe - 1).location.offset);
+}
+
+void link_by_locations(struct mapping *mapping, const GArray *placed) {
+  const struct shape *today = mapping->today->shape, *old = mapping->old->shape;
+  for (uint32_t call = 0; call < today->call_count; call++) {
+    const uint32_t was =
+        old_place(mapping, placed, mapping->today->calls[call].location.offset).call;
+    if (was != NO_INDEX && callee_fits(today->calls[call].callee, old->calls[was].callee))
+      link_call(mapping, call, was);
+  }
+  for (uint32_t block = 0; block < today->block_count; block++) {
+    const uint32_t by_calls = block_by_calls(mapping, block);
+    const uint32_t by_probe = old_place(mapping, placed, shape_block_probe(today, block)).block;
+    link_block(mapping, block, by_calls != NO_INDEX ? by_calls : by_probe);
+  }
+  link_edges_by_ends(mapping);
+}
+
+static void link_calls_of_pair(struct mapping *mapping, uint32_t today, uint32_t old) {
+  const struct shape *x = mapping->today->shape, *y = mapping->old->shape;
+  const struct shape_block *p = &x->blocks[today], *q = &y->blocks[old];
+  if (MAX(p->call_count, q->call_count) > MAX_CALLS_COMPARED)
+    return;
+  for (uint32_t i = p->first_call; i < p->first_call + p->call_count; i++)
+    for (uint32_t j = q->first_call; j < q->first_call + q->call_count; j++)
+      if (x->calls[i].callee == y->calls[j].callee)
+        link_call(mapping, i, j);
+}
+
+/* Linked calls get a token that only their partner has. */
+static void tokenise_calls(const struct mapping *mapping, uint64_t *ours, uint64_t *theirs) {
+  const struct shape *today = mapping->today->shape, *old = mapping->old->shape;
+  for (uint32_t i = 0; i < old->call_count; i++)
+    theirs[i] = (uintptr_t)old->calls[i].callee;
+  for (uint32_t i = 0; i < today->call_count; i++) {
+    ours[i] = (uintptr_t)today->calls[i].callee;
+    if (mapping->old_calls[i] != NO_INDEX)
+      ours[i] = theirs[mapping->old_calls[i]] = UINT64_MAX - i;
+  }
+}
+
+/* Calls whose blocks were split, joined or rewritten: first in order, then those that moved. */
+static void link_stray_calls(struct mapping *mapping) {
+  const uint32_t count = mapping->today->shape->call_count;
+  const uint32_t old_count = mapping->old->shape->call_count;
+  g_autofree uint64_t *ours = g_new(uint64_t, count);
+  g_autofree uint64_t *theirs = g_new(uint64_t, old_count);
+  g_autofree uint32_t *partners = g_new(uint32_t, count);
+  tokenise_calls(mapping, ours, theirs);
+  mapping->hit_size_limit |= !lcs_align(ours, count, theirs, old_count, partners);
+  for (uint32_t i = 0; i < count; i++)
+    link_call(mapping, i, partners[i]);
+  tokenise_calls(mapping, ours, theirs);
+  unique_align(ours, count, theirs, old_count, partners);
+  for (uint32_t i = 0; i < count; i++)
+    link_call(mapping, i, partners[i]);
+}
+
+void link_by_shapes(struct mapping *mapping) {
+  const struct shape *today = mapping->today->shape;
+  g_autofree uint32_t *partners = pair_blocks(
+      today, mapping->old->shape, mapping_is_spliced(mapping), &mapping->hit_size_limit);
+  for (uint32_t block = 0; block < today->block_count; block++)
+    if (partners[block] != NO_INDEX) {
+      link_block(mapping, block, partners[block]);
+      link_calls_of_pair(mapping, block, partners[block]);
+    }
+  link_stray_calls(mapping);
+  link_edges_of_pairs(mapping);
+  for (uint32_t block = 0; block < today->block_count; block++) {
+    struct link *link = &mapping->blocks[block];
+    const bool is_weak = link->certainty == COUNT_ROUGH && today->blocks[block].edge_count <= 1;
+    if ((link->old == NO_INDEX || is_weak) && block_by_calls(mapping, block) != NO_INDEX)
+      *link = (struct link){block_by_calls(mapping, block), COUNT_ROUGH};
+  }
+}

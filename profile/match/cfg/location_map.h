@@ -1,0 +1,44 @@
+/* How a record's counts carry over to today's function.  One mapping serves all its contexts. */
+#ifndef CSSPGO_MATCH_CFG_LOCATION_MAP_H
+#define CSSPGO_MATCH_CFG_LOCATION_MAP_H
+
+#include "profile/infer/flow.h"
+#include "profile/match/cfg/expansion.h"
+
+/* What a block or edge of today's was. */
+struct link {
+  uint32_t old; /* NO_INDEX if it is new. */
+  /* How far the old count holds.  If not at all, an edge still takes its probability as a guess. */
+  enum certainty certainty;
+};
+
+struct mapping {
+  struct expansion *today, *old;
+  struct link *blocks, *edges; /* By today's. */
+  uint32_t *old_calls;         /* By today's call, the old one with that callee, or NO_INDEX. */
+  uint32_t *today_calls;       /* The inverse. */
+  bool *absorbs;               /* By old frame, whether its code is part of today's now. */
+  bool hit_size_limit;
+};
+
+/* A mapping that links nothing.  It owns the two expansions. */
+struct mapping *mapping_new(struct expansion *today, struct expansion *old);
+/* The same for two functions with nothing spliced in. */
+struct mapping *mapping_between(const struct function *today, const struct function *old);
+void mapping_free(struct mapping *mapping);
+
+static inline bool mapping_is_spliced(const struct mapping *mapping) {
+  return mapping->today->frames->len > 1 || mapping->old->frames->len > 1;
+}
+
+/* Link two expansions that have the same blocks, edges and calls. */
+void link_identically(struct mapping *mapping);
+
+/* Link by where each of today's probes was in the profile.  PLACED (struct site) has an element for
+   each, in order, and nothing is spliced into either side. */
+void link_by_locations(struct mapping *mapping, const GArray *placed);
+
+/* Link by shapes.  Callees must go by the same names on both sides. */
+void link_by_shapes(struct mapping *mapping);
+
+#endif

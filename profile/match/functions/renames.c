@@ -1,0 +1,293 @@
+/* Clues are used from the strongest to the weakest: the name without its version, the place in a
+   paired caller, the base name, and last the code alone.  Each new pair is a paired caller in turn,
+   which is how a chain of templates follows its first link. */
+#include "profile/match/functions/renames.h"
+
+#include "profile/match/cfg/lcs.h"
+#include "profile/match/functions/closures.h"
+#include "profile/match/functions/names.h"
+#include "profile/match/functions/similarity.h"
+
+#include <string.h>
+#include <xxhash.h>
+
+/* How alike the code must be, given the other clues. */
+static const double LIKENESS_IN_PLACE = 0.3, LIKENESS_WITH_BASE_NAME = 0.5, LIKENESS_ALONE = 0.6;
+/* Likeness of names only settles near ties. */
+static const double NAME_WEIGHT = 0.1;
+/* Of several heirs, the one that running code calls should have the counts. */
+static const double RUNNING_CALLER_BONUS = 0.25;
+enum {
+  LEAST_FEATURES_ALONE = 8,
+  MAX_RENAMED_RUN = 4,
+  MAX_COMPARISONS = 100000, /* Within one group of candidates. */
+};
+
+struct renamer {
+  struct lineage *lineage;
+  GHashTable *names;
+  GHashTable *features;                     /* By function. */
+  GHashTable *called_before, *called_today; /* Sets of names. */
+  GHashTable *taken;                        /* Today's callees that have an old name. */
+  GArray *candidates;
+  GPtrArray *unexplored; /* Paired heirs whose callees have not been looked at. */
+};
+
+struct candidate {
+  double score;
+  struct heir *heir;
+  struct record *record;
+};
+
+static const GArray *features(const struct renamer *renamer, const struct function *function) {
+  GArray *known = g_hash_table_lookup(renamer->features, function);
+  if (!known) {
+    known = features_of((const struct shape *const *)&function->shape, 1);
+    g_hash_table_insert(renamer->features, (void *)function, known);
+  }
+  return known;
+}
+
+/* The unit still calls it, but no longer defines it. */
+static bool moved_away(const struct renamer *renamer, const struct function *old) {
+  return g_hash_table_contains(renamer->called_today, old->name) &&
+         !g_hash_table_contains(renamer->lineage->heir_named, old->name);
+}
+
+static void propose(const struct renamer *renamer, struct heir *heir, struct record *record,
+                    double least_likeness, double bonus) {
+  const struct function *today = heir->function, *old = record->function;
+  const double likeness = features_likeness(features(renamer, today), features(renamer, old));
+  if (likeness < least_likeness || moved_away(renamer, old) ||
+      (record->closure &&
+       !find_mention(name_parts(renamer->names, today->name)->version_free, 0, record->closure)))
+    return;
+  const double by_name = name_likeness(renamer->names, today->name, old->name);
+  const struct candidate candidate = {likeness + bonus + NAME_WEIGHT * by_name, heir, record};
+  g_array_append_val(renamer->candidates, candidate);
+}
+
+static int compare_candidates(const void *a, const void *b) {
+  const struct candidate *x = a, *y = b;
+  if (x->score != y->score)
+    return COMPARE(y->score, x->score);
+  if (x->record->flat->total != y->record->flat->total)
+    return COMPARE(y->record->flat->total, x->record->flat->total);
+  return x->record != y->record ? COMPARE(x->record->index, y->record->index)
+                                : function_compare(x->heir->function, y->heir->function);
+}
+
+static void accept_best(const struct renamer *renamer) {
+  g_array_sort(renamer->candidates, compare_candidates);
+  FOR_EACH_ELEMENT (const struct candidate, candidate, renamer->candidates)
+    if (!heir_record(candidate->heir) && record_is_free(candidate->record)) {
+      lineage_claim(renamer->lineage, candidate->heir, candidate->record);
+      g_ptr_array_add(renamer->unexplored, candidate->heir);
+    }
+  g_array_set_size(renamer->candidates, 0);
+}
+
+static bool same_base(const struct renamer *renamer, const char *a, const char *b) {
+  return strcmp(name_parts(renamer->names, a)->base, name_parts(renamer->names, b)->base) == 0;
+}
+
+/* A function of another unit is known by its name and its place alone.  Where a long run of calls
+   changed, the place says little. */
+static void rename_external(const struct renamer *renamer, const char *old, const char *today,
+                            uint32_t run) {
+  if (g_hash_table_contains(renamer->called_today, old) ||
+      g_hash_table_contains(renamer->called_before, today) ||
+      g_hash_table_contains(renamer->lineage->renames, old))
+    return;
+  const bool alike =
+      same_base(renamer, old, today) ||
+      (run <= MAX_RENAMED_RUN && name_likeness(renamer->names, old, today) >= LIKENESS_IN_PLACE);
+  if (alike && g_hash_table_add(renamer->taken, (void *)today))
+    g_hash_table_insert(renamer->lineage->renames, (void *)old, (void *)today);
+}
+
+/* CALLER now calls TODAY where it called OLD, in a RUN of calls that all changed. */
+static void note_replaced_callee(const struct renamer *renamer, const struct record *caller,
+                                 const char *old, const char *today, uint32_t run) {
+  if (!old || !today)
+    return;
+  struct record *record = g_hash_table_lookup(renamer->lineage->record_named, old);
+  struct heir *heir = g_hash_table_lookup(renamer->lineage->heir_named, today);
+  if (!record && (!heir || !heir_record(heir)))
+    rename_external(renamer, old, today, run);
+  else if (record && heir && record_is_free(record) && !heir_record(heir))
+    propose(renamer, heir, record, same_base(renamer, old, today) ? 0 : LIKENESS_IN_PLACE,
+            caller->flat->total ? RUNNING_CALLER_BONUS : 0);
+}
+
+static uint64_t *base_tokens(const struct renamer *renamer, const struct shape *shape,
+                             bool is_old) {
+  uint64_t *tokens = g_new(uint64_t, shape->call_count);
+  for (uint32_t i = 0; i < shape->call_count; i++) {
+    const char *callee = shape->calls[i].callee;
+    if (is_old)
+      callee = lineage_today_name(renamer->lineage, callee);
+    tokens[i] = callee ? g_str_hash(name_parts(renamer->names, callee)->base) : 0;
+  }
+  return tokens;
+}
+
+/* Calls are aligned by base name.  Between two aligned ones, equally many are taken in order. */
+static void compare_callees(const struct renamer *renamer, const struct heir *caller) {
+  const struct record *record = heir_record(caller);
+  const struct shape *today = caller->function->shape, *old = record->function->shape;
+  if (caller->unchanged)
+    return;
+  g_autofree uint64_t *ours = base_tokens(renamer, today, false);
+  g_autofree uint64_t *theirs = base_tokens(renamer, old, true);
+  g_autofree uint32_t *partners = g_new(uint32_t, today->call_count + 1);
+  lcs_align(ours, today->call_count, theirs, old->call_count, partners);
+  partners[today->call_count] = old->call_count;
+  for (uint32_t end = 0, gap = 0, old_gap = 0; end <= today->call_count; end++) {
+    if (partners[end] == NO_INDEX)
+      continue;
+    const uint32_t first = end - gap == partners[end] - old_gap ? gap : end;
+    for (uint32_t i = first; i <= end && i < today->call_count; i++)
+      note_replaced_callee(renamer, record, old->calls[partners[end] - (end - i)].callee,
+                           today->calls[i].callee, end - first);
+    gap = end + 1;
+    old_gap = partners[end] + 1;
+  }
+}
+
+static void follow_calls(const struct renamer *renamer) {
+  for (accept_best(renamer); renamer->unexplored->len; accept_best(renamer)) {
+    FOR_EACH_POINTER (const struct heir, caller, renamer->unexplored)
+      compare_callees(renamer, caller);
+    g_ptr_array_set_size(renamer->unexplored, 0);
+  }
+}
+
+enum clue {
+  CLUE_VERSION_FREE_NAME,
+  CLUE_BASE_NAME,
+  CLUE_SAME_FEATURES,
+  CLUE_LIKENESS,
+  CLUE_OPERATIONS
+};
+
+/* What is left when the variables were renamed too; 0 for a function without a branch. */
+static uint64_t operations_key(const struct shape *shape) {
+  uint64_t key = 0;
+  for (uint32_t i = 0; i < shape->block_count; i++) {
+    const struct shape_block *block = &shape->blocks[i];
+    const uint32_t outline[] = {block->loose_hash, block->call_count, block->edge_count};
+    key = XXH3_64bits_withSeed(outline, sizeof outline, key);
+  }
+  return shape->edge_count >= shape->block_count ? key : 0;
+}
+
+/* Functions are compared only with those that have the same key; 0 is no key. */
+static uint64_t clue_key(const struct renamer *renamer, const struct function *function,
+                         enum clue clue) {
+  if (strcmp(function->name, "main") == 0)
+    return 0;
+  if (clue == CLUE_VERSION_FREE_NAME || clue == CLUE_BASE_NAME) {
+    const struct name_parts *parts = name_parts(renamer->names, function->name);
+    const char *text = clue == CLUE_BASE_NAME ? parts->base : parts->version_free;
+    return XXH3_64bits(text, strlen(text));
+  }
+  if (clue == CLUE_OPERATIONS)
+    return operations_key(function->shape);
+  const GArray *own = features(renamer, function);
+  if (clue == CLUE_LIKENESS)
+    return own->len >= LEAST_FEATURES_ALONE;
+  return own->len ? XXH3_64bits(own->data, own->len * sizeof(uint32_t)) : 0;
+}
+
+static bool may_adopt(const struct record *record, enum clue clue) {
+  if (!record->function->shape)
+    return false;
+  if (clue != CLUE_VERSION_FREE_NAME)
+    return record_is_free(record) && record->once_defined;
+  return record_is_free(record) && (record->once_defined || !record->function->is_static);
+}
+
+struct group {
+  uint64_t key;
+  GPtrArray *heirs, *records;
+};
+
+static void free_group(void *data) {
+  struct group *group = data;
+  g_ptr_array_unref(group->heirs);
+  g_ptr_array_unref(group->records);
+  g_free(group);
+}
+
+/* On code alone, no function is made cold unless there is no other choice. */
+static void propose_group(const struct renamer *renamer, const struct group *group,
+                          enum clue clue) {
+  const uint64_t size = (uint64_t)group->heirs->len * group->records->len;
+  const double least = clue == CLUE_VERSION_FREE_NAME || clue == CLUE_OPERATIONS ? 0
+                       : clue == CLUE_BASE_NAME ? LIKENESS_WITH_BASE_NAME
+                                                : LIKENESS_ALONE;
+  if (size > MAX_COMPARISONS)
+    return;
+  FOR_EACH_POINTER (struct record, record, group->records)
+    if (record->flat->total || clue <= CLUE_BASE_NAME || (size == 1 && clue == CLUE_SAME_FEATURES))
+      FOR_EACH_POINTER (struct heir, heir, group->heirs)
+        propose(renamer, heir, record, least, record->once_defined);
+}
+
+static void follow_clue(const struct renamer *renamer, enum clue clue) {
+  g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func(free_group);
+  g_autoptr(GHashTable) by_key = g_hash_table_new(g_int64_hash, g_int64_equal);
+  FOR_EACH_POINTER (struct heir, heir, renamer->lineage->heirs) {
+    const uint64_t key = heir_record(heir) ? 0 : clue_key(renamer, heir->function, clue);
+    if (!key)
+      continue;
+    struct group *group = g_hash_table_lookup(by_key, &key);
+    if (!group) {
+      group = g_new(struct group, 1);
+      *group = (struct group){key, g_ptr_array_new(), g_ptr_array_new()};
+      g_ptr_array_add(groups, group);
+      g_hash_table_insert(by_key, &group->key, group);
+    }
+    g_ptr_array_add(group->heirs, heir);
+  }
+  FOR_EACH_POINTER (struct record, record, renamer->lineage->records) {
+    const uint64_t key =
+        groups->len && may_adopt(record, clue) ? clue_key(renamer, record->function, clue) : 0;
+    const struct group *group = g_hash_table_lookup(by_key, &key);
+    if (group)
+      g_ptr_array_add(group->records, record);
+  }
+  FOR_EACH_POINTER (const struct group, group, groups)
+    propose_group(renamer, group, clue);
+  follow_calls(renamer);
+}
+
+static void add_callees(GHashTable *set, const struct shape *shape) {
+  for (uint32_t i = 0; i < shape->call_count; i++)
+    g_hash_table_add(set, (void *)shape->calls[i].callee);
+}
+
+void follow_renames(struct lineage *lineage) {
+  g_autoptr(GHashTable) names = name_cache_new();
+  g_autoptr(GHashTable) known =
+      g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+  g_autoptr(GHashTable) called_before = g_hash_table_new(NULL, NULL);
+  g_autoptr(GHashTable) called_today = g_hash_table_new(NULL, NULL);
+  g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
+  g_autoptr(GArray) candidates = g_array_new(false, false, sizeof(struct candidate));
+  g_autoptr(GPtrArray) unexplored = g_ptr_array_new();
+  const struct renamer renamer = {lineage,      names, known,      called_before,
+                                  called_today, taken, candidates, unexplored};
+  renumber_closures(lineage, names);
+  FOR_EACH_POINTER (const struct record, record, lineage->records)
+    if (record->once_defined)
+      add_callees(called_before, record->function->shape);
+  FOR_EACH_POINTER (struct heir, heir, lineage->heirs) {
+    add_callees(called_today, heir->function->shape);
+    if (heir_record(heir))
+      g_ptr_array_add(unexplored, heir);
+  }
+  for (enum clue clue = CLUE_VERSION_FREE_NAME; clue <= CLUE_OPERATIONS; clue++)
+    follow_clue(&renamer, clue);
+}

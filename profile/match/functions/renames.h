@@ -1,0 +1,12 @@
+/* Finding the records of functions that have a new name. */
+#ifndef CSSPGO_MATCH_FUNCTIONS_RENAMES_H
+#define CSSPGO_MATCH_FUNCTIONS_RENAMES_H
+
+#include "profile/match/functions/function_map.h"
+
+/* Give unclaimed records to heirs that have none, and note those renames and the ones of callees in
+   other units.  The result depends on names and shapes alone, never on their order in the source.
+ */
+void follow_renames(struct lineage *lineage);
+
+#endif

@@ -1,0 +1,11 @@
+/* Matching a profile that has no shapes: one from another tool, or ours stripped of its notes. */
+#ifndef CSSPGO_MATCH_LINES_LINES_H
+#define CSSPGO_MATCH_LINES_LINES_H
+
+#include "profile/rebase.h"
+
+/* As match_unit.  No count of the result is a measured zero. */
+struct match_result match_foreign(const struct profile *profile, const struct unit *unit,
+                                  const struct match_options *options);
+
+#endif

@@ -1,0 +1,38 @@
+/* Matching a profile onto today's code. */
+#ifndef CSSPGO_REBASE_H
+#define CSSPGO_REBASE_H
+
+#include "profile/model/profile.h"
+#include "profile/model/staleness.h"
+
+G_BEGIN_DECLS
+
+enum matcher { MATCHER_NONE, MATCHER_OFFSET, MATCHER_LCS, MATCHER_SHAPE };
+
+struct match_options {
+  enum matcher matcher;
+  /* Of a foreign profile; unknown to go by what it states, or else by its probes. */
+  enum probe_order probe_order;
+  bool all_versions; /* Add up every stored version of a function, not only the nearest. */
+};
+
+struct match_result {
+  /* The profile as a training run of today's unit might have made it: context-sensitive,
+     probe-based, with today's names and shapes, and a count for every probe and critical edge that
+     ran.  Only what was measured as zero is zero, so a function without contexts never ran.  A
+     function that nothing is known about is left out. */
+  struct profile *rebased;
+  GArray *records;              /* struct record_staleness, in a stable order. */
+  GHashTable *unsampled;        /* The names of functions that samples would have shown if hot. */
+  GPtrArray *old_units;         /* The units of the profile that were recognised as today's. */
+  enum probe_order probe_order; /* The one that was assumed. */
+};
+
+/* Match PROFILE, of any kind, onto UNIT, which belongs to TODAY.  The two share their names. */
+struct match_result match_unit(const struct profile *profile, const struct profile *today,
+                               const struct unit *unit, const struct match_options *options);
+void match_result_clear(struct match_result *result);
+
+G_END_DECLS
+
+#endif

@@ -1,0 +1,215 @@
+#include "profile/remap/contexts.h"
+
+#include "profile/remap/transfer.h"
+
+/* Spliced callees deepen a tree. */
+enum { SPLICING_MARGIN = 16 };
+
+struct rebasing {
+  struct profile *rebased;
+  const struct lineage *lineage;
+};
+
+struct function *rebased_function(struct profile *rebased, const struct lineage *lineage,
+                                  struct heir *heir) {
+  if (!heir->rebased) {
+    heir->rebased = profile_import_function(rebased, heir->function);
+    g_hash_table_add(profile_import_unit(rebased, lineage->unit)->functions, heir->rebased);
+  }
+  return heir->rebased;
+}
+
+static void rebase_tree(const struct rebasing *rebasing, const struct context *old,
+                        struct context *parent, struct location site, uint32_t depth);
+
+static void rebase_orphan(const struct rebasing *rebasing, const struct context *old) {
+  rebase_tree(rebasing, old, NULL, (struct location){0}, 0);
+}
+
+/* OLD's own counts, with the calls that only its children attest. */
+static struct context *own_counts(const struct context *old) {
+  struct context *own = context_new(old->function);
+  context_add_own(NULL, own, old);
+  return own;
+}
+
+static bool calls_renamed_target(const struct context *old, GHashTable *renames) {
+  FOR_EACH_ELEMENT (const struct call_target, target, old->targets)
+    if (g_hash_table_contains(renames, target->callee))
+      return true;
+  FOR_EACH_POINTER (const struct context, child, old->children)
+    if (g_hash_table_contains(renames, child->function->name))
+      return true;
+  return false;
+}
+
+static void copy_counts(struct context *into, const struct context *old, GHashTable *renames) {
+  if (!g_hash_table_size(renames) || !calls_renamed_target(old, renames)) {
+    context_add_own(NULL, into, old);
+    return;
+  }
+  struct context *own = own_counts(old);
+  FOR_EACH_ELEMENT (const struct location_count, line, own->counts)
+    transfer_targets(into, line->location, line->count, own, line->location, renames);
+  g_array_set_size(own->targets, 0);
+  context_add_record(into, own, 1);
+  context_free(own);
+}
+
+static void copy_tree(const struct rebasing *rebasing, const struct context *old,
+                      struct context *into, uint32_t depth) {
+  copy_counts(into, old, rebasing->lineage->renames);
+  if (into->counts->len)
+    context_sum_total(into);
+  FOR_EACH_POINTER (const struct context, child, old->children)
+    rebase_tree(rebasing, child, into, child->callsite, depth);
+}
+
+/* A spliced callee that has no context of its own here, as in a flat profile or in a recursion,
+   lends its average. */
+static struct frame_counts *find_frame_counts(const struct lineage *lineage,
+                                              const struct expansion *expansion,
+                                              const struct context *old) {
+  struct frame_counts *counts = g_new0(struct frame_counts, expansion->frames->len);
+  counts[0] = (struct frame_counts){old, context_entries(old)};
+  for (uint32_t i = 1; i < expansion->frames->len; i++) {
+    const struct frame *frame = expansion_frame(expansion, i);
+    const struct frame_counts *parent = &counts[frame->parent];
+    const uint64_t calls = parent->context ? context_count(parent->context, frame->callsite) : 0;
+    if (!calls)
+      continue;
+    const struct context *child =
+        context_find_child(parent->context, frame->callsite, frame->function);
+    const uint64_t head = context_entries(parent->context);
+    counts[i].context = child && !context_is_duplicate(child)
+                            ? child
+                            : lineage_record(lineage, frame->function)->flat;
+    counts[i].entries = head ? count_scale(calls, parent->entries, head) : calls;
+  }
+  return counts;
+}
+
+/* Add the transferred counts to INTO and to the contexts of its spliced callees, and return those.
+ */
+static struct context **attach_frames(const struct rebasing *rebasing,
+                                      const struct expansion *today, const GPtrArray *counts,
+                                      struct context *into) {
+  struct context **contexts = g_new0(struct context *, today->frames->len);
+  contexts[0] = into;
+  for (uint32_t i = 0; i < today->frames->len; i++) {
+    const struct frame *frame = expansion_frame(today, i);
+    if (!counts->pdata[i])
+      continue;
+    if (i > 0) {
+      struct heir *heir = g_hash_table_lookup(rebasing->lineage->heir_named, frame->function->name);
+      contexts[i] = context_child(contexts[frame->parent], frame->callsite,
+                                  rebased_function(rebasing->rebased, rebasing->lineage, heir));
+    }
+    context_add_record(contexts[i], counts->pdata[i], 1);
+  }
+  return contexts;
+}
+
+/* One old context on its way through a mapping. */
+struct passage {
+  const struct mapping *mapping;
+  const struct frame_counts *old;
+  struct context **today; /* By frame. */
+  GHashTable *absorbed;   /* From old contexts to their frames. */
+  uint32_t depth;         /* Of today's frame 0. */
+};
+
+static uint32_t frame_depth(const struct passage *passage, uint32_t frame) {
+  uint32_t depth = passage->depth;
+  for (; frame; frame = expansion_frame(passage->mapping->today, frame)->parent)
+    depth++;
+  return depth;
+}
+
+static void rebase_children(const struct rebasing *rebasing, const struct passage *passage,
+                            uint32_t frame) {
+  const struct mapping *mapping = passage->mapping;
+  FOR_EACH_POINTER (const struct context, child, passage->old[frame].context->children) {
+    const uint32_t child_frame = GPOINTER_TO_UINT(g_hash_table_lookup(passage->absorbed, child));
+    if (child_frame) {
+      rebase_children(rebasing, passage, child_frame);
+      continue;
+    }
+    const uint32_t old_call = expansion_find_call(mapping->old, frame, child->callsite);
+    const uint32_t call = old_call == NO_INDEX ? NO_INDEX : mapping->today_calls[old_call];
+    if (call == NO_INDEX) {
+      rebase_orphan(rebasing, child);
+      continue;
+    }
+    const struct call_origin *site = &mapping->today->calls[call];
+    const uint32_t caller = mapping->today->pieces[site->block].frame;
+    rebase_tree(rebasing, child, passage->today[caller], site->location,
+                frame_depth(passage, caller));
+  }
+}
+
+/* The calls of CONTEXT's function that its parent makes and that it has no entries for yet. */
+static uint64_t calls_left_for(const struct context *context) {
+  const struct context *parent = context->parent;
+  const uint64_t calls =
+      parent ? context_target_count(parent, context->callsite, context->function->name) : 0;
+  return count_subtract(calls, context->head);
+}
+
+static void map_tree(const struct rebasing *rebasing, const struct mapping *mapping,
+                     const struct context *old, struct context *into, uint32_t depth) {
+  const struct lineage *lineage = rebasing->lineage;
+  g_autofree struct frame_counts *frames = find_frame_counts(lineage, mapping->old, old);
+  struct context *own = lineage->profile->layout == LAYOUT_NESTED ? own_counts(old) : NULL;
+  frames[0].context = own ? own : old;
+  const struct transfer transfer = {mapping, frames, lineage->profile->source, lineage->renames,
+                                    calls_left_for(into)};
+  g_autoptr(GPtrArray) counts = transfer_counts(&transfer);
+  frames[0].context = old;
+  context_free(own);
+  into->attributes |= old->attributes & ~CONTEXT_DUPLICATED_INTO_BASE;
+
+  g_autofree struct context **contexts = attach_frames(rebasing, mapping->today, counts, into);
+  g_autoptr(GHashTable) absorbed = g_hash_table_new(NULL, NULL);
+  for (uint32_t i = 1; i < mapping->old->frames->len; i++)
+    if (mapping->absorbs[i] && frames[i].context)
+      g_hash_table_insert(absorbed, (void *)frames[i].context, GUINT_TO_POINTER(i));
+  rebase_children(rebasing, &(struct passage){mapping, frames, contexts, absorbed, depth}, 0);
+}
+
+/* PARENT has DEPTH frames.  Without one, OLD merges into its function's root. */
+static void rebase_tree(const struct rebasing *rebasing, const struct context *old,
+                        struct context *parent, struct location site, uint32_t depth) {
+  if (context_is_duplicate(old))
+    return;
+  const struct heir *heir = lineage_record(rebasing->lineage, old->function)->heir;
+  if (!heir || !heir->rebased) {
+    FOR_EACH_POINTER (const struct context, child, old->children)
+      rebase_orphan(rebasing, child);
+    return;
+  }
+  const bool has_room = parent && depth < MAX_CONTEXT_DEPTH - SPLICING_MARGIN;
+  struct context *into =
+      has_room ? context_child(parent, site, heir->rebased) : function_root(heir->rebased);
+  depth = has_room ? depth + 1 : 1;
+  if (heir->mapping)
+    map_tree(rebasing, heir->mapping, old, into, depth);
+  else
+    copy_tree(rebasing, old, into, depth);
+}
+
+/* Guesses alone cannot place a function whose entry was never sampled. */
+static bool is_dropped(const struct heir *heir) {
+  return heir->given_up && (!heir->mapping || !heir_record(heir)->flat->head);
+}
+
+void rebase_contexts(struct profile *rebased, const struct lineage *lineage) {
+  profile_import_unit(rebased, lineage->unit);
+  FOR_EACH_POINTER (struct heir, heir, lineage->claimants)
+    if (heir_record(heir) && !is_dropped(heir))
+      rebased_function(rebased, lineage, heir);
+  const struct rebasing rebasing = {rebased, lineage};
+  FOR_EACH_POINTER (const struct record, record, lineage->records)
+    if (record->function->root)
+      rebase_orphan(&rebasing, record->function->root);
+}

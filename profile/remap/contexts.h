@@ -1,0 +1,14 @@
+/* Rebuilding the profile's trees of contexts on today's functions. */
+#ifndef CSSPGO_REMAP_CONTEXTS_H
+#define CSSPGO_REMAP_CONTEXTS_H
+
+#include "profile/match/functions/function_map.h"
+
+/* HEIR's function in REBASED, which is added if need be. */
+struct function *rebased_function(struct profile *rebased, const struct lineage *lineage,
+                                  struct heir *heir);
+
+/* Add to REBASED every function that has a record, with its contexts.  Heirs have been planned. */
+void rebase_contexts(struct profile *rebased, const struct lineage *lineage);
+
+#endif

@@ -1,0 +1,76 @@
+#include "profile/tool/merge/parts.h"
+
+#include "profile/format/native/catalog.h"
+#include "profile/model/join.h"
+#include "profile/rebase.h"
+#include "profile/report/program.h"
+#include "profile/tool/common/command.h"
+#include "profile/tool/common/progress.h"
+
+struct onto {
+  const struct profile *target;
+  GPtrArray *units;
+  struct profile *sum; /* NULL until a unit has been matched. */
+  uint64_t figures[FIGURE_COUNT];
+  struct progress progress;
+};
+
+/* Taking only what a compile would read keeps the cost of a unit apart from the size of PILE. */
+static void join_unit(struct profile **whole, struct ledger *ledger, const struct profile *pile,
+                      struct catalog *catalog, const struct profile *today,
+                      const struct unit *unit) {
+  g_autoptr(profile_t) part = catalog_extract(catalog, today);
+  const struct match_options options = {.matcher = MATCHER_SHAPE, .all_versions = true};
+  struct match_result match = match_unit(part ? part : pile, today, unit, &options);
+  if (!*whole)
+    *whole = profile_new_like(match.rebased);
+  profile_join(*whole, match.rebased);
+  ledger_add(ledger, unit->name, match.records);
+  match_result_clear(&match);
+}
+
+static void add_pile(struct onto *onto, const struct profile *pile) {
+  struct catalog *catalog = catalog_new(pile);
+  g_autoptr(profile_t) whole = NULL;
+  struct ledger ledger = ledger_new();
+  FOR_EACH_POINTER (const struct unit, unit, onto->units) {
+    g_autoptr(profile_t) today = profile_describe_unit(onto->target, unit);
+    join_unit(&whole, &ledger, pile, catalog, today, profile_import_unit(today, unit));
+    progress_advance(&onto->progress, 1);
+  }
+  catalog_free(catalog);
+  ledger_close(&ledger, pile);
+  const struct ledger_totals totals = ledger_totals(&ledger);
+  for (int i = 0; i < FIGURE_COUNT; i++)
+    onto->figures[i] = count_add(onto->figures[i], totals.figures[i]);
+  ledger_clear(&ledger);
+  if (whole && onto->sum)
+    profile_absorb(onto->sum, whole);
+  else if (whole)
+    onto->sum = g_steal_pointer(&whole);
+}
+
+struct profile *match_onto(const GPtrArray *piles, const char *path, GError **error) {
+  const struct profile *first = piles->pdata[0];
+  g_autoptr(profile_t) target = profile_read(path, first->names, error);
+  if (!target)
+    return NULL;
+  g_autoptr(GPtrArray) units = sorted_units(target->units);
+  struct onto onto = {.target = target,
+                      .units = units,
+                      .progress = progress_start("Matching", (uint64_t)piles->len * units->len)};
+  bool is_matched =
+      units->len || fail(error, "%s: --onto needs a profile with shapes, as csspgo records", path);
+  for (unsigned i = 0; i < piles->len && is_matched; i++)
+    add_pile(&onto, piles->pdata[i]);
+  progress_clear(&onto.progress);
+
+  g_autoptr(profile_t) sum = onto.sum;
+  const uint64_t lost = onto.figures[FIGURE_LOST_SAMPLES];
+  if (is_matched && lost >= onto.figures[FIGURE_SAMPLES])
+    is_matched = fail(error, "%s: no usable samples: none of the inputs' match its code", path);
+  if (is_matched && lost)
+    report_warning("%.3g%% of the samples match nothing in %s and are left out",
+                   staleness_lost_percent(onto.figures), path);
+  return is_matched ? g_steal_pointer(&sum) : NULL;
+}

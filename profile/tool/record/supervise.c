@@ -1,0 +1,112 @@
+#include "profile/tool/record/supervise.h"
+
+#include <errno.h>
+#include <ftw.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { BUSY_POLL_MS = 2, IDLE_POLL_MS = 50, GRACE_SECONDS = 5 };
+enum { STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127, STATUS_SIGNALLED = 128 };
+
+/* Returns an errno. */
+static int spawn(const struct supervised_command *command, const sigset_t *mask, pid_t *child) {
+  posix_spawnattr_t attributes;
+  posix_spawn_file_actions_t actions;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setsigmask(&attributes, mask);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+  posix_spawn_file_actions_init(&actions);
+  if (command->output_to_stderr)
+    posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+  const int result = posix_spawnp(child, command->argv[0], &actions, &attributes, command->argv,
+                                  command->environment);
+  posix_spawn_file_actions_destroy(&actions);
+  posix_spawnattr_destroy(&attributes);
+  return result;
+}
+
+/* Set STATUS if CHILD has ended, and return whether any process is left. */
+static bool reap(pid_t child, int *status) {
+  int how;
+  pid_t ended;
+  while ((ended = waitpid(-1, &how, WNOHANG)) > 0)
+    if (ended == child)
+      *status = WIFEXITED(how) ? WEXITSTATUS(how) : STATUS_SIGNALLED + WTERMSIG(how);
+  return ended == 0;
+}
+
+static int wait_for(const struct supervised_command *command, pid_t child,
+                    const sigset_t *signals) {
+  int status = -1;
+  int64_t deadline = INT64_MAX;
+  long pause_ms = BUSY_POLL_MS;
+  while (reap(child, &status) && g_get_monotonic_time() < deadline) {
+    if (status >= 0 && deadline == INT64_MAX)
+      deadline = g_get_monotonic_time() + GRACE_SECONDS * G_TIME_SPAN_SECOND;
+    const bool is_busy = command->poll && command->poll(command->data);
+    pause_ms = is_busy ? BUSY_POLL_MS : MIN(2 * pause_ms, IDLE_POLL_MS);
+    siginfo_t signal;
+    if (sigtimedwait(signals, &signal, &(struct timespec){0, pause_ms * 1000000}) < 0 ||
+        signal.si_signo == SIGCHLD)
+      continue;
+    if (status >= 0)
+      break;
+    /* What the terminal sends has reached the command already. */
+    if (signal.si_code != SI_KERNEL || signal.si_signo == SIGHUP)
+      kill(child, signal.si_signo);
+  }
+  return status;
+}
+
+bool supervise(const struct supervised_command *command, int *status, GError **error) {
+  static const int watched[] = {SIGCHLD, SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2};
+  sigset_t signals, original;
+  sigemptyset(&signals);
+  for (size_t i = 0; i < G_N_ELEMENTS(watched); i++)
+    sigaddset(&signals, watched[i]);
+  sigprocmask(SIG_BLOCK, &signals, &original);
+  signal(SIGCHLD, SIG_DFL);
+  prctl(PR_SET_CHILD_SUBREAPER, 1L);
+
+  pid_t child;
+  const int cause = spawn(command, &original, &child);
+  if (cause) {
+    *status = cause == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
+    return fail(error, "%s: cannot run: %s", command->argv[0], g_strerror(cause));
+  }
+  *status = wait_for(command, child, &signals);
+  return true;
+}
+
+/* Anyone may write to the inner folder, but only those who are told its name can find it. */
+char *make_drop_folder(GError **error) {
+  g_autofree char *temporary = g_canonicalize_filename(g_get_tmp_dir(), NULL);
+  g_autofree char *outer = g_build_filename(temporary, "csspgo-XXXXXX", NULL);
+  if (!g_mkdtemp(outer)) {
+    fail(error, "%s: cannot make a folder there: %s", temporary, g_strerror(errno));
+    return NULL;
+  }
+  g_autofree char *secret = g_uuid_string_random();
+  g_autofree char *inner = g_build_filename(outer, secret, NULL);
+  if (mkdir(inner, 0700) == 0 && chmod(inner, 01733) == 0 && chmod(outer, 0711) == 0)
+    return g_steal_pointer(&inner);
+  fail(error, "%s: cannot make a folder: %s", inner, g_strerror(errno));
+  remove_drop_folder(inner);
+  return NULL;
+}
+
+static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSED,
+                        int type G_GNUC_UNUSED, struct FTW *place G_GNUC_UNUSED) {
+  remove(path);
+  return 0;
+}
+
+void remove_drop_folder(const char *path) {
+  g_autofree char *outer = g_path_get_dirname(path);
+  nftw(outer, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+}

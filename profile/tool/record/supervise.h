@@ -1,0 +1,25 @@
+/* Running the command of `record`. */
+#ifndef CSSPGO_TOOL_RECORD_SUPERVISE_H
+#define CSSPGO_TOOL_RECORD_SUPERVISE_H
+
+#include "profile/model/base.h"
+
+struct supervised_command {
+  char **argv, **environment;
+  bool output_to_stderr; /* Standard output is taken by the profile. */
+  /* Called often while it runs, unless NULL.  Returns whether it found work. */
+  bool (*poll)(void *data);
+  void *data;
+};
+
+/* Run COMMAND to its end, passing on to it the signals that would end us, and give the processes
+   that it leaves behind a few seconds more.  STATUS is what a shell would report, even on failure.
+   The signals stay blocked, so that the profile gets written. */
+bool supervise(const struct supervised_command *command, int *status, GError **error);
+
+/* A new private folder in which a process may still make files after changing its user. */
+char *make_drop_folder(GError **error);
+/* Remove it with all its files. */
+void remove_drop_folder(const char *path);
+
+#endif
