@@ -3,7 +3,7 @@
 #include "plugin/dependency.h"
 #include "plugin/instrument/instrument.h"
 #include "plugin/ipa/use.h"
-#include "plugin/sample/markers.h"
+#include "plugin/sample/table.h"
 
 #include "plugin-version.h"
 

@@ -16,7 +16,7 @@ struct match_options {
   bool all_versions; /* Add up every stored version of a function, not only the nearest. */
 };
 
-struct match_result {
+struct rebase_result {
   /* The profile as a training run of today's unit might have made it: context-sensitive,
      probe-based, with today's names and shapes, and a count for every probe and critical edge that
      ran.  Only what was measured as zero is zero, so a function without contexts never ran.  A
@@ -29,9 +29,9 @@ struct match_result {
 };
 
 /* Match PROFILE, of any kind, onto UNIT, which belongs to TODAY.  The two share their names. */
-struct match_result match_unit(const struct profile *profile, const struct profile *today,
-                               const struct unit *unit, const struct match_options *options);
-void match_result_clear(struct match_result *result);
+struct rebase_result rebase_unit(const struct profile *profile, const struct profile *today,
+                                 const struct unit *unit, const struct match_options *options);
+void rebase_result_clear(struct rebase_result *result);
 
 G_END_DECLS
 

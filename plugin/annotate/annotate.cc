@@ -88,22 +88,22 @@ double count_of(const statement_tags &tags, const frame_term &term,
 
 /* Only exact counts can be subtracted: averages and samples may leave nothing for a way that ran.
  */
-void measure_branch(const statement_tags &tags, gimple *branch, const anchor &at,
-                    const core::copy &copy, bool are_counters, function_flow &flow) {
+void measure_branch(const statement_tags &tags, gimple *branch, const tagged_statement &at,
+                    const core::clone &clone, bool are_counters, function_flow &flow) {
   basic_block bb = gimple_bb(branch);
   const std::vector<uint32_t> taken =
-      tags.ways_of(tags.tag_of(cfun, branch)).successors(cfun, branch);
+      tags.saved_edges_of(tags.tag_of(cfun, branch)).successors(cfun, branch);
   if (taken.empty())
     return;
   std::vector<double> added(EDGE_COUNT(bb->succs)), left(added.size());
   bool is_exact = are_counters;
   for (const frame_term &term : at.terms) {
-    const core::frame_share &share = copy.frames[term.frame];
+    const core::frame_share &share = clone.frames[term.frame];
     if (!core::share_is_known(&share))
       return;
     const double count = term.weight * count_of(tags, term, share);
-    added[taken[term.way]] += MAX(count, 0);
-    left[taken[term.way]] += count;
+    added[taken[term.saved]] += MAX(count, 0);
+    left[taken[term.saved]] += count;
     is_exact &= share.fill == 0 && (share.scale == 0 || share.scale == 1);
   }
   bool can_subtract = true;
@@ -112,20 +112,21 @@ void measure_branch(const statement_tags &tags, gimple *branch, const anchor &at
   flow.measure_branch(bb, can_subtract ? left : added, can_subtract && !at.is_repeated);
 }
 
-void measure_block(const statement_tags &tags, const scanned_body &body, const core::copy &copy,
-                   bool are_counters, basic_block bb, function_flow &flow) {
+void measure_block(const statement_tags &tags, const scanned_function &scanned,
+                   const core::clone &clone, bool are_counters, basic_block bb,
+                   function_flow &flow) {
   for (auto at = gsi_start_bb(bb); !gsi_end_p(at); gsi_next(&at)) {
     gimple *stmt = gsi_stmt(at);
     if (is_gimple_call(stmt) && gimple_has_side_effects(stmt))
       flow.note_leak(bb);
-    const anchor *found = body.find(cfun, stmt);
+    const tagged_statement *found = scanned.find(cfun, stmt);
     if (!found)
       continue;
-    const core::frame_share *share = &copy.frames[found->frame];
+    const core::frame_share *share = &clone.frames[found->frame];
     if (!is_gimple_call(stmt))
-      measure_branch(tags, stmt, *found, copy, are_counters, flow);
+      measure_branch(tags, stmt, *found, clone, are_counters, flow);
     else if (!found->is_repeated && core::share_is_known(share))
-      flow.measure_block(bb, core::share_probe_count(share, body.sites[found->site].probe));
+      flow.measure_block(bb, core::share_probe_count(share, scanned.sites[found->site].probe));
   }
 }
 
@@ -196,13 +197,13 @@ gcov_type round_count(double count) {
   return count <= 0 ? 0 : count < 1 ? 1 : gcov_type(MIN(count, most) + 0.5);
 }
 
-void annotate_function(const statement_tags &tags, const scanned_body &body, const core::copy &copy,
-                       core::profile_source source) {
+void annotate_function(const statement_tags &tags, const scanned_function &scanned,
+                       const core::clone &clone, core::profile_source source) {
   function_flow flow;
-  flow.measure_block(ENTRY_BLOCK_PTR_FOR_FN(cfun), copy.entries);
+  flow.measure_block(ENTRY_BLOCK_PTR_FOR_FN(cfun), clone.entries);
   basic_block bb;
   FOR_EACH_BB_FN (bb, cfun)
-    measure_block(tags, body, copy, source == core::SOURCE_COUNTERS, bb, flow);
+    measure_block(tags, scanned, clone, source == core::SOURCE_COUNTERS, bb, flow);
   flow.infer();
 
   FOR_ALL_BB_FN (bb, cfun) {

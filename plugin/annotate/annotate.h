@@ -6,9 +6,9 @@
 
 namespace csspgo {
 
-/* Give the current function, which is BODY or a clone of it, the counts of COPY. */
-void annotate_function(const statement_tags &tags, const scanned_body &body, const core::copy &copy,
-                       core::profile_source source);
+/* Give the current function, which is SCANNED or a clone of it, the counts of CLONE. */
+void annotate_function(const statement_tags &tags, const scanned_function &scanned,
+                       const core::clone &clone, core::profile_source source);
 
 /* Mark the current function as one that the workload never ran. */
 void annotate_unexecuted_function();

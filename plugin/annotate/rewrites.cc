@@ -76,14 +76,14 @@ private:
   void note_bypass(int original, basic_block copy) {
     for (size_t i = 0; i < MAX_STEPS && !before.had(copy) && single_succ_p(copy); i++) {
       if (before.successor_count(original) != 1)
-        return note_way_taken(original, copy);
+        return note_edge_taken(original, copy);
       original = before.successor(original, 0);
       copy = single_succ(copy);
     }
   }
 
   /* The edge that the copy stands for may have been threaded too, earlier or later. */
-  void note_way_taken(int original, basic_block copy) {
+  void note_edge_taken(int original, basic_block copy) {
     basic_block bb = BASIC_BLOCK_FOR_FN(fun, original), next = single_succ(copy);
     if (!bb || EDGE_COUNT(bb->succs) != before.successor_count(original))
       return;
@@ -171,20 +171,20 @@ private:
 
     std::vector<flow_sum> flows(EDGE_COUNT(bb->succs));
     for (int link = bb->index, next = -1; link >= 0; link = next, next = -1) {
-      if (conditions[link] == NO_INDEX || tags.ways_of(conditions[link]).is_switch())
+      if (conditions[link] == NO_INDEX || tags.saved_edges_of(conditions[link]).is_switch())
         return;
-      const std::vector<flow_sum> ways = tags.flows_by_way(conditions[link]);
-      for (uint32_t way = 0; way < ways.size(); way++) {
-        const int target = before.successor(link, way);
+      const std::vector<flow_sum> saved_flows = tags.flows_by_saved_edge(conditions[link]);
+      for (uint32_t saved = 0; saved < saved_flows.size(); saved++) {
+        const int target = before.successor(link, saved);
         if (!BASIC_BLOCK_FOR_FN(fun, target)) {
           next = target;
         } else if (const auto through = forwarded.lower_bound(target);
                    through != forwarded.end() && through->first == target) {
-          add_flow(flows[through->second], ways[way], 1);
+          add_flow(flows[through->second], saved_flows[saved], 1);
           forwarded.erase(through);
         } else if (const auto to = direct.find(BASIC_BLOCK_FOR_FN(fun, target));
                    to != direct.end()) {
-          add_flow(flows[to->second], ways[way], 1);
+          add_flow(flows[to->second], saved_flows[saved], 1);
         } else {
           return;
         }
@@ -276,11 +276,11 @@ bool follow_last_cases(statement_tags &tags, function *fun) {
   FOR_EACH_BB_FN (bb, fun) {
     gimple *branch = last_branch(bb);
     const uint32_t tag = branch ? tags.own_tag(fun, branch) : NO_INDEX;
-    if (tag == NO_INDEX || !tags.ways_of(tag).is_switch())
+    if (tag == NO_INDEX || !tags.saved_edges_of(tag).is_switch())
       continue;
     if (auto *test = dyn_cast<gcond *>(branch))
       tags.retag(fun, test,
-                 tags.flows_of(test, tag, tags.ways_of(tag).successors_of_last_case(test)));
+                 tags.flows_of(test, tag, tags.saved_edges_of(tag).successors_of_last_case(test)));
     else
       has_switches = true;
   }

@@ -47,10 +47,10 @@ std::unordered_map<basic_block, uint32_t> successors_by_destination(basic_block 
   return successors;
 }
 
-std::vector<branch_ways::case_range> branch_ways::cases_of(function *fun, gswitch *stmt,
-                                                           uint32_t &default_way) {
+std::vector<saved_edges::case_range> saved_edges::cases_of(function *fun, gswitch *stmt,
+                                                           uint32_t &default_edge) {
   auto successors = successors_by_destination(gimple_bb(stmt));
-  default_way = successors[gimple_switch_default_bb(fun, stmt)];
+  default_edge = successors[gimple_switch_default_bb(fun, stmt)];
   std::vector<case_range> cases;
   for (unsigned i = 1; i < gimple_switch_num_labels(stmt); i++) {
     tree label = gimple_switch_label(stmt, i);
@@ -60,10 +60,10 @@ std::vector<branch_ways::case_range> branch_ways::cases_of(function *fun, gswitc
   return cases;
 }
 
-branch_ways::branch_ways(function *fun, gimple *branch)
+saved_edges::saved_edges(function *fun, gimple *branch)
     : code(gimple_code(branch)), count(EDGE_COUNT(gimple_bb(branch)->succs)) {
   if (auto *stmt = dyn_cast<gswitch *>(branch))
-    cases = cases_of(fun, stmt, default_way);
+    cases = cases_of(fun, stmt, default_edge);
   for (const case_range &range : cases) {
     keep(range.low);
     keep(range.high);
@@ -75,20 +75,20 @@ branch_ways::branch_ways(function *fun, gimple *branch)
 
 /* GCC drops the values that cannot come, and those that lead where the default does.  So a way goes
    where any of its values still has a label, or else by default. */
-std::vector<uint32_t> branch_ways::follow_cases(const std::vector<case_range> &now,
+std::vector<uint32_t> saved_edges::follow_cases(const std::vector<case_range> &now,
                                                 uint32_t otherwise) const {
   std::vector<uint32_t> taken(count, otherwise);
   auto next = now.begin();
   for (const case_range &range : cases) {
     while (next != now.end() && tree_int_cst_lt(next->high, range.low))
       ++next;
-    if (next != now.end() && !tree_int_cst_lt(range.high, next->low) && range.way != default_way)
-      taken[range.way] = next->way;
+    if (next != now.end() && !tree_int_cst_lt(range.high, next->low) && range.saved != default_edge)
+      taken[range.saved] = next->saved;
   }
   return taken;
 }
 
-std::vector<uint32_t> branch_ways::follow_labels(function *fun, basic_block bb) const {
+std::vector<uint32_t> saved_edges::follow_labels(function *fun, basic_block bb) const {
   const auto successors = successors_by_destination(bb);
   std::vector<uint32_t> taken;
   for (tree label : labels) {
@@ -101,7 +101,7 @@ std::vector<uint32_t> branch_ways::follow_labels(function *fun, basic_block bb) 
   return taken;
 }
 
-std::vector<uint32_t> branch_ways::successors(function *fun, gimple *branch) const {
+std::vector<uint32_t> saved_edges::successors(function *fun, gimple *branch) const {
   if (gimple_code(branch) != code)
     return {};
   if (code == GIMPLE_GOTO)
@@ -109,8 +109,8 @@ std::vector<uint32_t> branch_ways::successors(function *fun, gimple *branch) con
   /* Inverting a condition swaps its edges' flags, but not their order. */
   if (code != GIMPLE_SWITCH) {
     std::vector<uint32_t> same(EDGE_COUNT(gimple_bb(branch)->succs) == count ? count : 0);
-    for (uint32_t way = 0; way < same.size(); way++)
-      same[way] = way;
+    for (uint32_t saved = 0; saved < same.size(); saved++)
+      same[saved] = saved;
     return same;
   }
   uint32_t otherwise;
@@ -118,7 +118,7 @@ std::vector<uint32_t> branch_ways::successors(function *fun, gimple *branch) con
   return follow_cases(now, otherwise);
 }
 
-std::vector<uint32_t> branch_ways::successors_of_last_case(gcond *test) const {
+std::vector<uint32_t> saved_edges::successors_of_last_case(gcond *test) const {
   const tree_code comparison = gimple_cond_code(test);
   tree low = gimple_cond_rhs(test), high = low;
   if (cases.empty() || TREE_CODE(low) != INTEGER_CST ||

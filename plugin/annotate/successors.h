@@ -15,11 +15,11 @@ tree keep(tree value);
 /* The index of each successor of BB, by its destination. */
 std::unordered_map<basic_block, uint32_t> successors_by_destination(basic_block bb);
 
-class branch_ways {
+class saved_edges {
 public:
   /* Those of any condition. */
-  branch_ways() = default;
-  branch_ways(function *fun, gimple *branch);
+  saved_edges() = default;
+  saved_edges(function *fun, gimple *branch);
 
   bool is_switch() const { return code == GIMPLE_SWITCH; }
 
@@ -32,17 +32,17 @@ public:
 private:
   struct case_range {
     tree low, high;
-    uint32_t way;
+    uint32_t saved;
   };
 
   std::vector<uint32_t> follow_cases(const std::vector<case_range> &now, uint32_t otherwise) const;
   std::vector<uint32_t> follow_labels(function *fun, basic_block bb) const;
-  static std::vector<case_range> cases_of(function *fun, gswitch *stmt, uint32_t &default_way);
+  static std::vector<case_range> cases_of(function *fun, gswitch *stmt, uint32_t &default_edge);
 
   enum gimple_code code = GIMPLE_COND;
   uint32_t count = 2;
   std::vector<case_range> cases; /* In ascending order. */
-  uint32_t default_way = NO_INDEX;
+  uint32_t default_edge = NO_INDEX;
   std::vector<tree> labels; /* Of a computed goto, by way. */
 };
 

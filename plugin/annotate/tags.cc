@@ -112,7 +112,7 @@ void statement_tags::tag_function(uint32_t index, const described_function &desc
     const uint32_t tag = add_origin({index, block, NO_INDEX}, NO_INDEX);
     attach_tag(fun, branch, tag);
     if (!is_a<gcond *>(branch))
-      branches[tag].ways = branch_ways(fun, branch);
+      branches[tag].edges = saved_edges(fun, branch);
   }
 }
 
@@ -171,10 +171,10 @@ uint32_t statement_tags::beside(uint32_t tag, uint32_t other) {
   return call.inner == NO_INDEX ? other : add_origin(call.place, beside(call.inner, other));
 }
 
-const branch_ways &statement_tags::ways_of(uint32_t tag) const {
-  static const branch_ways of_condition;
+const saved_edges &statement_tags::saved_edges_of(uint32_t tag) const {
+  static const saved_edges of_condition;
   const auto found = branches.find(innermost(tag));
-  return found == branches.end() ? of_condition : found->second.ways;
+  return found == branches.end() ? of_condition : found->second.edges;
 }
 
 const std::vector<flow_sum> &statement_tags::rewritten_flows(uint32_t tag) const {
@@ -195,7 +195,7 @@ uint32_t statement_tags::tag_that_counts(function *fun, basic_block bb) {
   return NO_INDEX;
 }
 
-std::vector<flow_sum> statement_tags::flows_by_way(uint32_t tag) {
+std::vector<flow_sum> statement_tags::flows_by_saved_edge(uint32_t tag) {
   const source_place place = origins[innermost(tag)].place;
   std::vector<flow_sum> flows;
   if (place.block == NO_INDEX) {
@@ -215,10 +215,11 @@ std::vector<flow_sum> statement_tags::flows_of(gimple *branch, uint32_t tag,
                                                const std::vector<uint32_t> &taken) {
   if (taken.empty())
     return {};
-  const std::vector<flow_sum> ways = flows_by_way(tag);
+  const std::vector<flow_sum> saved_flows = flows_by_saved_edge(tag);
   std::vector<flow_sum> flows(EDGE_COUNT(gimple_bb(branch)->succs));
-  for (uint32_t way = 0; way < ways.size(); way++)
-    flows[taken[way]].insert(flows[taken[way]].end(), ways[way].begin(), ways[way].end());
+  for (uint32_t saved = 0; saved < saved_flows.size(); saved++)
+    flows[taken[saved]].insert(flows[taken[saved]].end(), saved_flows[saved].begin(),
+                               saved_flows[saved].end());
   return flows;
 }
 
@@ -226,7 +227,7 @@ std::vector<flow_sum> statement_tags::flows_of(function *fun, gimple *branch) {
   const uint32_t tag = own_tag(fun, branch);
   if (tag == NO_INDEX)
     return {};
-  return flows_of(branch, tag, ways_of(tag).successors(fun, branch));
+  return flows_of(branch, tag, saved_edges_of(tag).successors(fun, branch));
 }
 
 void statement_tags::retag(function *fun, gimple *branch, std::vector<flow_sum> flows) {
@@ -236,7 +237,7 @@ void statement_tags::retag(function *fun, gimple *branch, std::vector<flow_sum> 
     return;
   const uint32_t tag = add_origin({function_of(fun->decl), NO_INDEX, NO_INDEX}, NO_INDEX);
   attach_tag(fun, branch, tag);
-  branches[tag] = {branch_ways(fun, branch), std::move(flows)};
+  branches[tag] = {saved_edges(fun, branch), std::move(flows)};
 }
 
 /* Give the function's shape the probabilities that GCC has just guessed, where a branch still

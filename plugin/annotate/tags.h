@@ -44,7 +44,7 @@ public:
   core::function *record(uint32_t function) const { return functions[function].record; }
 
   /* The ways of the branch TAG.  Way I of a branch of the source is its shape edge I. */
-  const branch_ways &ways_of(uint32_t tag) const;
+  const saved_edges &saved_edges_of(uint32_t tag) const;
   /* What takes each way of a rewritten branch, as seen from the function that it was rewritten in.
    */
   const std::vector<flow_sum> &rewritten_flows(uint32_t tag) const;
@@ -53,7 +53,7 @@ public:
   uint32_t own_tag(function *fun, gimple *stmt) const;
   /* The tag of something that runs as often as BB, or NO_INDEX. */
   uint32_t tag_that_counts(function *fun, basic_block bb);
-  std::vector<flow_sum> flows_by_way(uint32_t tag);
+  std::vector<flow_sum> flows_by_saved_edge(uint32_t tag);
   /* What takes each successor of BRANCH; empty if that is unknown.  TAKEN is by way of TAG. */
   std::vector<flow_sum> flows_of(function *fun, gimple *branch);
   std::vector<flow_sum> flows_of(gimple *branch, uint32_t tag, const std::vector<uint32_t> &taken);
@@ -70,7 +70,7 @@ private:
   };
 
   struct branch_record {
-    branch_ways ways;
+    saved_edges edges;
     std::vector<flow_sum> flows; /* By way, for a rewritten branch. */
   };
 

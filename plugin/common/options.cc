@@ -39,6 +39,16 @@ public:
            refuse("a percentage from 0 to 100");
   }
 
+  bool read_number(uint32_t &number, uint32_t least, uint32_t greatest) const {
+    guint64 parsed;
+    if (!value || !g_ascii_string_to_unsigned(value, 10, least, greatest, &parsed, nullptr))
+      return refuse(
+          ("a whole number from " + std::to_string(least) + " to " + std::to_string(greatest))
+              .c_str());
+    number = parsed;
+    return true;
+  }
+
   template <typename T> bool read_choice(T &chosen, std::initializer_list<choice<T>> all) const {
     std::string words;
     for (const choice<T> &one : all) {
@@ -97,8 +107,14 @@ bool parse_profile_option(const argument &arg, options &parsed) {
                                              {"average", context_use::average},
                                              {"early", context_use::early},
                                              {"off", context_use::off}});
+#define PARAM(field, option, usual, least, greatest)                                               \
+  if (arg.is(option))                                                                              \
+    return arg.read_number(parsed.params.field, least, greatest);
+#include "profile/inline/params.def"
+#undef PARAM
   error("unknown option %qs; the names are instrument, probes, profile, matcher, probe-order, "
-        "report-staleness, persist-staleness, max-stale, rebase, partial-training and contexts",
+        "report-staleness, persist-staleness, max-stale, rebase, partial-training, contexts, "
+        "and those of the limits in csspgo(7)",
         arg.spelling.c_str());
   return false;
 }

@@ -26,6 +26,7 @@ struct options {
   const char *rebase = nullptr;
   bool partial_training = false;
   context_use contexts = context_use::on;
+  core::inline_params params = core::default_inline_params();
 };
 
 /* Report the first bad option as an error, and return false. */

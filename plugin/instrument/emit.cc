@@ -217,23 +217,23 @@ void counter_emitter::add_prologue(uint32_t index, tree slot, tree node) const {
   branch_rarely(test, gimple_bb(miss));
 }
 
-void counter_emitter::instrument(const planned_function &planned, uint32_t index) const {
+void counter_emitter::instrument(const placed_function &placed, uint32_t index) const {
   tree node = make_ssa_name(word_pointer), slot = make_ssa_name(word_pointer);
-  const uint32_t counter_count = planned.counters.size();
+  const uint32_t counter_count = placed.counters.size();
   for (uint32_t i = 0; i < counter_count; i++)
-    if (i < planned.promoted.size())
-      count_in_register(planned.promoted[i], planned.counters[i], {node, i},
+    if (i < placed.promoted.size())
+      count_in_register(placed.promoted[i], placed.counters[i], {node, i},
                         {node, counter_count + i});
     else
-      insert(planned.counters[i], build_increment({node, i}));
-  for (const code_place &place : planned.exits) {
+      insert(placed.counters[i], build_increment({node, i}));
+  for (const code_place &place : placed.exits) {
     gimple_seq seq = nullptr;
     set_current_slot(&seq, slot, false);
     insert(place, seq);
   }
   gsi_commit_edge_inserts();
-  for (uint32_t i = 0; i < planned.slots.size(); i++)
-    prepare_call(planned.slots[i], node, i);
+  for (uint32_t i = 0; i < placed.slots.size(); i++)
+    prepare_call(placed.slots[i], node, i);
   add_prologue(index, slot, node);
 }
 

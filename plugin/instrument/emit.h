@@ -12,8 +12,8 @@ public:
   /* ENCODED is what raw_unit_encode made. */
   explicit counter_emitter(GBytes *encoded);
 
-  /* Instrument the current function, which has the INDEXth plan of the unit. */
-  void instrument(const planned_function &planned, uint32_t index) const;
+  /* Instrument the current function, which has the INDEXth counter map of the unit. */
+  void instrument(const placed_function &placed, uint32_t index) const;
 
   /* Tell the runtime of the unit even if none of it runs. */
   void register_unit() const;

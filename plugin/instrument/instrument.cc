@@ -98,20 +98,20 @@ void mark_unit(const described_unit &unit, marked_unit &marked) {
   give_side_effects(nodes);
 }
 
-bool fits_runtime(const planned_function &planned) {
-  if (planned.counters.size() <= core::RAW_MAX_COUNTERS &&
-      planned.slots.size() <= core::RAW_MAX_SLOTS)
+bool fits_runtime(const placed_function &placed) {
+  if (placed.counters.size() <= core::RAW_MAX_COUNTERS &&
+      placed.slots.size() <= core::RAW_MAX_SLOTS)
     return true;
-  error_at(DECL_SOURCE_LOCATION(planned.node->decl),
-           "%qD is too large to instrument; give it the %qs attribute", planned.node->decl,
+  error_at(DECL_SOURCE_LOCATION(placed.node->decl),
+           "%qD is too large to instrument; give it the %qs attribute", placed.node->decl,
            "no_profile_instrument_function");
   return false;
 }
 
 void count_unit(const marked_unit &marked) {
-  std::vector<const core::counter_plan *> plans;
+  std::vector<const core::counter_map *> maps;
   const returning_functions returning = find_returning_functions();
-  std::vector<planned_function> functions;
+  std::vector<placed_function> functions;
   cgraph_node *node;
   FOR_EACH_FUNCTION_WITH_GIMPLE_BODY (node) {
     if (!gimple_in_ssa_p(DECL_STRUCT_FUNCTION(node->decl)))
@@ -119,18 +119,18 @@ void count_unit(const marked_unit &marked) {
     const function_scope scope(node->decl);
     if (free_tail_calls())
       repair_function();
-    planned_function planned = {};
+    placed_function placed = {};
     if (!marked.spared.count(DECL_UID(node->decl)))
-      planned = plan_function(node, marked.records, returning, marked.description);
-    if (planned.plan && fits_runtime(planned)) {
-      plans.push_back(planned.plan);
-      functions.push_back(std::move(planned));
+      placed = place_function(node, marked.records, returning, marked.description);
+    if (placed.map && fits_runtime(placed)) {
+      maps.push_back(placed.map);
+      functions.push_back(std::move(placed));
     } else {
       remove_markers();
     }
   }
 
-  g_autoptr(GBytes) encoded = core::raw_unit_encode(marked.description, plans.data(), plans.size());
+  g_autoptr(GBytes) encoded = core::raw_unit_encode(marked.description, maps.data(), maps.size());
   const counter_emitter emitter(encoded);
   for (uint32_t i = 0; i < functions.size(); i++) {
     const function_scope scope(functions[i].node->decl);
@@ -138,7 +138,7 @@ void count_unit(const marked_unit &marked) {
     emitter.instrument(functions[i], i);
     remove_markers();
     repair_function();
-    core::plan_free(functions[i].plan);
+    core::counter_map_free(functions[i].map);
   }
   emitter.register_unit();
   core::profile_free(marked.description);

@@ -6,7 +6,7 @@
 namespace csspgo {
 namespace {
 
-constexpr core::plan_site no_site = {NO_INDEX, NO_INDEX};
+constexpr core::call_probe no_site = {NO_INDEX, NO_INDEX};
 
 /* What a call marker at STMT stands for now: the next call or marker in a straight line. */
 gimple *marked_statement(gimple *stmt) {
@@ -38,11 +38,11 @@ bool may_be_called_back(const cgraph_node *node) {
           (TREE_PUBLIC(decl) && !DECL_COMDAT(decl) && TREE_CODE(TREE_TYPE(decl)) != METHOD_TYPE));
 }
 
-class planner {
+class map_builder {
 public:
-  planner(planned_function &planned, const std::vector<core::function *> &records,
-          core::profile *description)
-      : planned(planned), plan(planned.plan), records(records), description(description) {}
+  map_builder(placed_function &placed, const std::vector<core::function *> &records,
+              core::profile *description)
+      : placed(placed), map(placed.map), records(records), description(description) {}
 
   /* Markers come in an order in which a frame's caller is known before it. */
   void add_marker(gimple *stmt, uint32_t value) {
@@ -52,31 +52,32 @@ public:
     const auto frame = frames.find(read.entry);
     if (frame == frames.end())
       return;
-    core::plan_probe probe = {frame->second, value, read.kind == marker_kind::entry ? 1 : read.id,
-                              read.kind == marker_kind::edge, nullptr};
+    core::mapped_probe probe = {frame->second, value, read.kind == marker_kind::entry ? 1 : read.id,
+                                read.kind == marker_kind::edge, nullptr};
     if (read.kind == marker_kind::call)
       probe.callee = add_call(marked_statement(stmt), {probe.frame, probe.id});
-    g_array_append_val(plan->probes, probe);
+    g_array_append_val(map->probes, probe);
   }
 
 private:
-  planned_function &planned;
-  core::counter_plan *const plan;
+  placed_function &placed;
+  core::counter_map *const map;
   const std::vector<core::function *> &records;
   core::profile *const description;
   /* Both by entry marker. */
   std::unordered_map<const gimple *, uint32_t> frames;
-  std::unordered_map<const gimple *, core::plan_site> callers;
+  std::unordered_map<const gimple *, core::call_probe> callers;
 
   void add_frame(const gimple *entry, const core::function *function) {
     const auto caller = callers.find(entry);
-    const core::plan_frame frame = {function, caller == callers.end() ? no_site : caller->second};
-    frames[entry] = plan->frames->len;
-    g_array_append_val(plan->frames, frame);
+    const core::call_probe call = caller == callers.end() ? no_site : caller->second;
+    const core::inline_frame frame = core::frame_inlined_at(function, call.frame, call.probe);
+    frames[entry] = map->frames->len;
+    g_array_append_val(map->frames, frame);
   }
 
   /* Returns the callee's name, if early passes have left it known. */
-  const char *add_call(gimple *stmt, core::plan_site site) {
+  const char *add_call(gimple *stmt, core::call_probe site) {
     if (!stmt)
       return nullptr;
     if (is_marker(stmt)) {
@@ -88,8 +89,8 @@ private:
     }
     gcall *call = as_a<gcall *>(stmt);
     if (may_reach_counters(call)) {
-      planned.slots.push_back(call);
-      g_array_append_val(plan->slots, site);
+      placed.slots.push_back(call);
+      g_array_append_val(map->slots, site);
     }
     tree callee = gimple_call_fndecl(call);
     return callee ? core::profile_intern(description, linkage_name(callee)) : nullptr;
@@ -98,31 +99,31 @@ private:
 
 } // namespace
 
-planned_function plan_function(cgraph_node *node, const std::vector<core::function *> &records,
+placed_function place_function(cgraph_node *node, const std::vector<core::function *> &records,
                                const returning_functions &returning, core::profile *description) {
-  planned_function planned = {node, nullptr, {}, {}, {}, {}};
+  placed_function placed = {node, nullptr, {}, {}, {}, {}};
   flow_graph graph = build_flow_graph(returning);
   if (graph.markers.empty())
-    return planned;
+    return placed;
 
-  planned.plan = core::plan_new();
-  core::place_counters(planned.plan, graph.arcs.data(), graph.arcs.size(), graph.vertex_count);
-  planned.promoted = choose_promoted_counters(graph, planned.plan->counters->len);
+  placed.map = core::counter_map_new();
+  core::place_counters(placed.map, graph.arcs.data(), graph.arcs.size(), graph.vertex_count);
+  placed.promoted = choose_promoted_counters(graph, placed.map->counters->len);
   std::vector<uint32_t> promoted_arcs;
-  for (const promoted_counter &promoted : planned.promoted)
+  for (const promoted_counter &promoted : placed.promoted)
     promoted_arcs.push_back(promoted.arc);
-  core::promote_counters(planned.plan, graph.arcs.data(), graph.arcs.size(), promoted_arcs.data(),
+  core::promote_counters(placed.map, graph.arcs.data(), graph.arcs.size(), promoted_arcs.data(),
                          promoted_arcs.size());
-  planned.counters.resize(planned.plan->counters->len);
+  placed.counters.resize(placed.map->counters->len);
   for (size_t i = 0; i < graph.arcs.size(); i++)
-    if (graph.arcs[i].value < planned.counters.size())
-      planned.counters[graph.arcs[i].value] = graph.places[i];
-  planner builder(planned, records, description);
+    if (graph.arcs[i].value < placed.counters.size())
+      placed.counters[graph.arcs[i].value] = graph.places[i];
+  map_builder builder(placed, records, description);
   for (const auto &[stmt, arc] : graph.markers)
     builder.add_marker(stmt, graph.arcs[arc].value);
-  if (!planned.slots.empty() && may_be_called_back(node))
-    planned.exits = std::move(graph.exits);
-  return planned;
+  if (!placed.slots.empty() && may_be_called_back(node))
+    placed.exits = std::move(graph.exits);
+  return placed;
 }
 
 } // namespace csspgo

@@ -6,9 +6,9 @@
 
 namespace csspgo {
 
-struct planned_function {
+struct placed_function {
   cgraph_node *node;
-  core::counter_plan *plan;
+  core::counter_map *map;
   std::vector<code_place> counters;
   std::vector<promoted_counter> promoted; /* The first of those. */
   std::vector<gcall *> slots;
@@ -16,9 +16,9 @@ struct planned_function {
   std::vector<code_place> exits;
 };
 
-/* RECORDS are the functions that entry markers refer to.  The plan is null if there is nothing to
-   count. */
-planned_function plan_function(cgraph_node *node, const std::vector<core::function *> &records,
+/* RECORDS are the functions that entry markers refer to.  The counter map is null if there is
+   nothing to count. */
+placed_function place_function(cgraph_node *node, const std::vector<core::function *> &records,
                                const returning_functions &returning, core::profile *description);
 
 } // namespace csspgo

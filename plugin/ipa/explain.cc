@@ -6,39 +6,39 @@ namespace csspgo {
 namespace {
 
 /* The frames that lead to SITE, written as in a text profile: "main:3 @ f:2 @ ". */
-std::string path_to(const core::copies &plan, const core::copy &copy, uint32_t site) {
-  const core::body &body = plan.bodies[copy.body];
+std::string path_to(const core::clone &clone, uint32_t site) {
+  const core::graph_node &node = *clone.node;
   std::string path;
-  uint32_t probe = body.sites[site].probe;
-  for (uint32_t at = body.sites[site].frame; at != NO_INDEX; at = body.frames[at].parent) {
-    const core::function *frame = body.frames[at].function;
+  uint32_t probe = node.sites[site].probe;
+  for (uint32_t at = node.sites[site].frame; at != NO_INDEX; at = node.frames[at].parent) {
+    const core::function *frame = node.frames[at].function;
     path.insert(0, std::string(frame ? frame->name : "?") + ":" + std::to_string(probe) + " @ ");
-    probe = body.frames[at].probe;
+    probe = node.frames[at].callsite.offset;
   }
-  return copy.caller ? path_to(plan, *copy.caller, copy.site) + path : path;
+  return clone.caller ? path_to(*clone.caller, clone.site) + path : path;
 }
 
-void tell(dump_flags_t kind, gcall *call, const char *what, const core::copies &plan,
-          const core::copy &copy, uint32_t site, const char *why = nullptr) {
-  const core::body &callee = plan.bodies[plan.bodies[copy.body].sites[site].callee];
-  const gcov_type calls = round_count(core::copy_site_count(&plan, &copy, site));
-  const std::string text = std::string("csspgo: ") + what + " [" + path_to(plan, copy, site) +
+void tell(dump_flags_t kind, gcall *call, const char *what, const core::clone &clone, uint32_t site,
+          const char *why = nullptr) {
+  const core::graph_node &callee = *clone.node->sites[site].callee;
+  const gcov_type calls = round_count(core::clone_site_count(&clone, site));
+  const std::string text = std::string("csspgo: ") + what + " [" + path_to(clone, site) +
                            callee.frames[0].function->name + "] (" + std::to_string(calls) +
                            " calls, size " + std::to_string(callee.size) + ")" +
                            (why ? std::string(": ") + why : "");
   dump_printf_loc(kind, call, "%s\n", text.c_str());
 }
 
-const char *fate_text(core::record_fate fate) {
-  switch (fate) {
-  case core::FATE_EXACT:
+const char *state_text(core::match_state state) {
+  switch (state) {
+  case core::MATCH_EXACT:
     return "unchanged";
-  case core::FATE_RECOVERED:
+  case core::MATCH_RECOVERED:
     return "changed, and matched";
-  case core::FATE_GIVEN_UP:
+  case core::MATCH_GIVEN_UP:
     return "changed, and not matched";
   default:
-    return "not claimed by any function";
+    return "an orphan, which no function takes";
   }
 }
 
@@ -52,29 +52,28 @@ void dump_counts(const core::function *record) {
 
 } // namespace
 
-void explain_call(const core::copies &plan, const core::copy &copy, uint32_t site, gcall *call) {
+void explain_call(const core::clone &clone, uint32_t site, gcall *call) {
   if (!dump_enabled_p())
     return;
-  const core::copy_call &chosen = copy.calls[site];
+  const core::clone_call &chosen = clone.calls[site];
   if (chosen.choice == core::CHOICE_INLINE)
-    return tell(MSG_OPTIMIZED_LOCATIONS, call, "inlined context", plan, copy, site);
+    return tell(MSG_OPTIMIZED_LOCATIONS, call, "inlined context", clone, site);
   if (chosen.refusal)
-    tell(MSG_MISSED_OPTIMIZATION, call, "not inlining context", plan, copy, site, chosen.refusal);
+    tell(MSG_MISSED_OPTIMIZATION, call, "not inlining context", clone, site, chosen.refusal);
   if (chosen.choice == core::CHOICE_SPECIALIZE)
-    tell(MSG_OPTIMIZED_LOCATIONS, call, "made a clone for context", plan, copy, site);
+    tell(MSG_OPTIMIZED_LOCATIONS, call, "made a clone for context", clone, site);
 }
 
-void explain_promotion(const core::copies &plan, const core::copy &copy, uint32_t site,
-                       gcall *call) {
+void explain_promotion(const core::clone &clone, uint32_t site, gcall *call) {
   if (dump_enabled_p())
-    tell(MSG_OPTIMIZED_LOCATIONS, call, "promoted indirect call", plan, copy, site);
+    tell(MSG_OPTIMIZED_LOCATIONS, call, "promoted indirect call", clone, site);
 }
 
-void explain_matching(const core::match_result &match, const core::profile *flat) {
+void explain_matching(const core::rebase_result &match, const core::profile *flat) {
   if (!dump_file)
     return;
   FOR_EACH_ELEMENT (const core::record_staleness, row, match.records)
-    fprintf(dump_file, "Record %s: %s\n", row->old_name, fate_text(row->fate));
+    fprintf(dump_file, "Record %s: %s\n", row->old_name, state_text(row->state));
   g_autoptr(GPtrArray) functions = core::sorted_functions(flat->functions);
   FOR_EACH_POINTER (const core::function, record, functions)
     dump_counts(record);

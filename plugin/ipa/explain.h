@@ -6,13 +6,12 @@
 
 namespace csspgo {
 
-/* What was chosen for SITE of COPY, which is the statement CALL. */
-void explain_call(const core::copies &plan, const core::copy &copy, uint32_t site, gcall *call);
-void explain_promotion(const core::copies &plan, const core::copy &copy, uint32_t site,
-                       gcall *call);
+/* What was chosen for SITE of CLONE, which is the statement CALL. */
+void explain_call(const core::clone &clone, uint32_t site, gcall *call);
+void explain_promotion(const core::clone &clone, uint32_t site, gcall *call);
 
-/* Each record's fate, and the counts that matching gave each function's probes. */
-void explain_matching(const core::match_result &match, const core::profile *flat);
+/* Each record's state, and the counts that matching gave each function's probes. */
+void explain_matching(const core::rebase_result &match, const core::profile *flat);
 
 } // namespace csspgo
 

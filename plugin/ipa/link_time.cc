@@ -13,7 +13,7 @@ int target_id(const char *name) {
 
 } // namespace
 
-void offer_as_target(cgraph_node *node) {
+void set_profile_id(cgraph_node *node) {
   if (!notices_direct_calls(node))
     node->profile_id = target_id(linkage_name(node->decl));
 }

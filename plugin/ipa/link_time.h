@@ -7,7 +7,7 @@
 namespace csspgo {
 
 /* Let other units' calls find NODE as a target. */
-void offer_as_target(cgraph_node *node);
+void set_profile_id(cgraph_node *node);
 
 /* Hang on CALL, which still runs COUNT times, its likeliest target that is not among PROMOTED. */
 void leave_targets_for_link_time(gcall *call, const core::frame_share &share, uint32_t probe,

@@ -6,6 +6,7 @@ namespace core {
 #include "profile/format/fragment.h"
 #include "profile/format/stats.h"
 #include "profile/model/demangle.h"
+#include "profile/report/staleness.h"
 } // namespace core
 
 namespace csspgo {
@@ -20,12 +21,12 @@ location_t whole_file() {
 }
 
 std::string what_was_recovered(const core::record_staleness &row) {
-  const uint64_t *figures = row.figures;
-  const uint64_t samples = figures[core::FIGURE_SAMPLES];
-  const uint64_t kept = core::count_subtract(samples, figures[core::FIGURE_LOST_SAMPLES]);
+  const uint64_t *stats = row.stats;
+  const uint64_t samples = stats[core::STAT_SAMPLES];
+  const uint64_t kept = core::count_subtract(samples, stats[core::STAT_LOST_SAMPLES]);
   return "recovered " + std::to_string(kept) + " of " + std::to_string(samples) + " samples and " +
-         std::to_string(figures[core::FIGURE_RECOVERED_CALLSITES]) + " of " +
-         std::to_string(figures[core::FIGURE_MISMATCHED_CALLSITES]) + " moved callsites";
+         std::to_string(stats[core::STAT_RECOVERED_CALLSITES]) + " of " +
+         std::to_string(stats[core::STAT_MISMATCHED_CALLSITES]) + " moved callsites";
 }
 
 void note_function(const core::record_staleness &row, const function_places &places,
@@ -33,14 +34,14 @@ void note_function(const core::record_staleness &row, const function_places &pla
   g_autofree char *old_name = core::demangled_name(row.old_name);
   if (!row.name) {
     inform(file, "%qs is gone, and its %s samples are lost", old_name,
-           std::to_string(row.figures[core::FIGURE_LOST_SAMPLES]).c_str());
+           std::to_string(row.stats[core::STAT_LOST_SAMPLES]).c_str());
     return;
   }
   g_autofree char *name = core::demangled_name(row.name);
   const auto place = places.find(row.name);
   const location_t at = place == places.end() ? file : place->second;
   const std::string outcome = what_was_recovered(row);
-  if (row.fate == core::FATE_GIVEN_UP)
+  if (row.state == core::MATCH_GIVEN_UP)
     inform(at, "%qs has changed and was not matched: %s", name, outcome.c_str());
   else if (row.name != row.old_name)
     inform(at, "%qs takes the profile of %qs: %s", name, old_name, outcome.c_str());
@@ -48,10 +49,10 @@ void note_function(const core::record_staleness &row, const function_places &pla
     inform(at, "%qs has changed: %s", name, outcome.c_str());
 }
 
-void note_unit(const options &chosen, const uint64_t *figures, bool probe_based,
-               const core::match_result &match, const function_places &places) {
+void note_unit(const options &chosen, const uint64_t *stats, bool probe_based,
+               const core::rebase_result &match, const function_places &places) {
   const location_t file = whole_file();
-  g_auto(GStrv) sentences = core::staleness_report(figures, probe_based);
+  g_auto(GStrv) sentences = core::staleness_report(stats, probe_based);
   for (char **sentence = sentences; *sentence; sentence++)
     inform(file, "%s", *sentence);
   if (match.probe_order == core::PROBE_ORDER_BLOCKS_FIRST)
@@ -61,13 +62,13 @@ void note_unit(const options &chosen, const uint64_t *figures, bool probe_based,
     if (row->hit_size_limit)
       inform(file, "%qs is past the matcher%'s size limit, so a cheaper matcher was used",
              row->name ? row->name : row->old_name);
-    if (chosen.report == report_level::function && core::staleness_is_stale(row->figures))
+    if (chosen.report == report_level::function && core::staleness_is_stale(row->stats))
       note_function(*row, places, file);
   }
 }
 
 void persist(const core::unit &unit, const core::profile_extract &extract,
-             const core::match_result &match) {
+             const core::rebase_result &match) {
   core::unit_stats stats = {};
   stats.unit_name = unit.name;
   stats.unit_id = unit.id;
@@ -78,8 +79,8 @@ void persist(const core::unit &unit, const core::profile_extract &extract,
   emit_section(STATS_SECTION, bytes);
 }
 
-void enforce_limit(const options &chosen, const uint64_t *figures) {
-  const double lost = core::staleness_lost_percent(figures);
+void enforce_limit(const options &chosen, const uint64_t *stats) {
+  const double lost = core::staleness_lost_percent(stats);
   if (lost <= chosen.max_stale)
     return;
   g_autofree char *amounts = g_strdup_printf(
@@ -91,18 +92,18 @@ void enforce_limit(const options &chosen, const uint64_t *figures) {
 } // namespace
 
 void report_staleness(const options &chosen, const core::unit &unit,
-                      const core::profile_extract &extract, const core::match_result &match,
+                      const core::profile_extract &extract, const core::rebase_result &match,
                       const function_places &places) {
-  uint64_t figures[core::FIGURE_COUNT] = {};
+  uint64_t stats[core::STAT_COUNT] = {};
   FOR_EACH_ELEMENT (const core::record_staleness, row, match.records)
-    core::staleness_add(figures, row);
+    core::staleness_add(stats, row);
 
   if (chosen.report == report_level::always ||
-      (chosen.report != report_level::none && core::staleness_is_stale(figures)))
-    note_unit(chosen, figures, extract.profile->probe_based, match, places);
+      (chosen.report != report_level::none && core::staleness_is_stale(stats)))
+    note_unit(chosen, stats, extract.profile->probe_based, match, places);
   if (chosen.persist_staleness)
     persist(unit, extract, match);
-  enforce_limit(chosen, figures);
+  enforce_limit(chosen, stats);
 
   g_autoptr(GError) failure = nullptr;
   const core::rebased_unit rebased = {main_input_filename, match.rebased, match.old_units,

@@ -10,7 +10,7 @@ namespace csspgo {
 using function_places = std::unordered_map<const char *, location_t>;
 
 void report_staleness(const options &chosen, const core::unit &unit,
-                      const core::profile_extract &extract, const core::match_result &match,
+                      const core::profile_extract &extract, const core::rebase_result &match,
                       const function_places &places);
 
 } // namespace csspgo

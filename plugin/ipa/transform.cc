@@ -25,89 +25,89 @@ cgraph_node *clone_for(cgraph_node *original, core::call_choice choice) {
 
 class transformer {
 public:
-  transformer(const statement_tags &tags, const unit_bodies &bodies, const core::copies &plan,
+  transformer(const statement_tags &tags, const unit_graph &unit, const core::inline_plan &plan,
               core::profile_source source)
-      : tags(tags), bodies(bodies), plan(plan), source(source) {}
+      : tags(tags), unit(unit), plan(plan), source(source) {}
 
   void run(GHashTable *left_alone) {
     /* Every clone is made before any body changes. */
-    for (uint32_t i = 0; i < plan.body_count; i++)
-      if (!plan.bases[i]->is_dead &&
-          !g_hash_table_contains(left_alone, plan.bodies[i].frames[0].function->name))
-        make_nodes(*plan.bases[i], bodies.scanned[i].node);
-    for (const core::copy *copy : copies)
-      if (copy->entries > 0)
-        transform(*copy);
-    for (const core::copy *copy : copies)
-      if (copy->entries <= 0)
-        mark_unexecuted(nodes[copy]);
+    for (const scanned_function &scanned : unit.functions)
+      if (const core::clone &base = *plan.bases[scanned.described.uid];
+          !base.is_dead && !g_hash_table_contains(left_alone, scanned.frames[0].function->name))
+        make_nodes(base, scanned.node);
+    for (const core::clone *clone : clones)
+      if (clone->entries > 0)
+        transform(*clone);
+    for (const core::clone *clone : clones)
+      if (clone->entries <= 0)
+        mark_unexecuted(nodes[clone]);
 
     std::unordered_set<const cgraph_node *> to_inline;
-    for (const core::copy *copy : copies)
-      if (copy->caller && copy->caller->calls[copy->site].choice == core::CHOICE_INLINE)
-        to_inline.insert(nodes[copy]);
+    for (const core::clone *clone : clones)
+      if (clone->caller && clone->caller->calls[clone->site].choice == core::CHOICE_INLINE)
+        to_inline.insert(nodes[clone]);
     rank_functions(to_inline);
   }
 
 private:
-  void make_nodes(const core::copy &copy, cgraph_node *node) {
+  void make_nodes(const core::clone &clone, cgraph_node *node) {
     if (!opt_for_fn(node->decl, optimize))
       return;
-    nodes[&copy] = node;
-    copies.push_back(&copy);
-    for (uint32_t i = 0; i < plan.bodies[copy.body].site_count; i++)
-      if (const core::copy *callee = copy.calls[i].callee)
-        make_nodes(*callee, clone_for(bodies.scanned[callee->body].node, copy.calls[i].choice));
+    nodes[&clone] = node;
+    clones.push_back(&clone);
+    for (uint32_t i = 0; i < clone.node->site_count; i++)
+      if (const core::clone *callee = clone.calls[i].callee)
+        make_nodes(*callee, clone_for(unit[callee->node].node, clone.calls[i].choice));
   }
 
-  void transform(const core::copy &copy) {
-    const scanned_body &body = bodies.scanned[copy.body];
-    const function_scope scope(nodes[&copy]->decl);
-    annotate_function(tags, body, copy, source);
+  void transform(const core::clone &clone) {
+    const scanned_function &scanned = unit[clone.node];
+    const function_scope scope(nodes[&clone]->decl);
+    annotate_function(tags, scanned, clone, source);
 
     std::vector<std::pair<gcall *, uint32_t>> calls;
     basic_block bb;
     FOR_EACH_BB_FN (bb, cfun)
       for (auto at = gsi_start_bb(bb); !gsi_end_p(at); gsi_next(&at))
         if (auto *call = dyn_cast<gcall *>(gsi_stmt(at)))
-          if (const anchor *found = body.find(cfun, call))
+          if (const tagged_statement *found = scanned.find(cfun, call))
             calls.emplace_back(call, found->site);
 
     free_dominance_info(CDI_DOMINATORS);
     free_dominance_info(CDI_POST_DOMINATORS);
     for (const auto &[call, site] : calls)
       if (!gimple_call_fndecl(call))
-        promote(copy, call, site);
-      else if (!body.sites[site].target)
-        redirect(copy, call, site);
+        promote(clone, call, site);
+      else if (!scanned.sites[site].target)
+        redirect(clone, call, site);
 
     if (need_ssa_update_p(cfun))
       cleanup_tree_cfg(TODO_update_ssa);
     cgraph_edge::rebuild_edges();
   }
 
-  void redirect(const core::copy &copy, gcall *call, uint32_t site) {
-    explain_call(plan, copy, site, call);
-    if (const core::copy *callee = copy.calls[site].callee) {
+  void redirect(const core::clone &clone, gcall *call, uint32_t site) {
+    explain_call(clone, site, call);
+    if (const core::clone *callee = clone.calls[site].callee) {
       gimple_call_set_fndecl(call, nodes[callee]->decl);
       update_stmt(call);
     }
   }
 
   /* Test for each promoted target, the likeliest first, and call it directly. */
-  void promote(const core::copy &copy, gcall *call, uint32_t site) {
-    const scanned_body &body = bodies.scanned[copy.body];
+  void promote(const core::clone &clone, gcall *call, uint32_t site) {
+    const scanned_function &scanned = unit[clone.node];
     std::vector<std::pair<gcov_type, uint32_t>> chosen;
-    for (; body.sites[site].target; site++)
-      if (copy.calls[site].is_promoted)
-        chosen.emplace_back(round_count(core::copy_site_count(&plan, &copy, site)), site);
+    for (; scanned.sites[site].target; site++)
+      if (clone.calls[site].is_promoted)
+        chosen.emplace_back(round_count(core::clone_site_count(&clone, site)), site);
     std::sort(chosen.rbegin(), chosen.rend());
 
-    gcov_type left = round_count(core::copy_site_count(&plan, &copy, site));
+    gcov_type left = round_count(core::clone_site_count(&clone, site));
     std::vector<const char *> promoted;
     for (const auto &[count, index] : chosen) {
-      cgraph_node *target = bodies.scanned[body.sites[index].callee].node;
-      cgraph_node *entry = promotion_target(body.node, call, target);
+      cgraph_node *target = unit[scanned.sites[index].callee].node;
+      cgraph_node *entry = promotion_target(scanned.node, call, target);
       if (!entry || left <= 0)
         continue;
       /* Never make the indirect call cold: which function comes is what varies most with input. */
@@ -115,13 +115,13 @@ private:
       gcall *direct =
           gimple_ic(call, entry, profile_probability::probability_in_gcov_type(taken, left));
       left -= taken;
-      promoted.push_back(body.sites[index].target);
-      explain_promotion(plan, copy, index, call);
-      redirect(copy, direct, index);
+      promoted.push_back(scanned.sites[index].target);
+      explain_promotion(clone, index, call);
+      redirect(clone, direct, index);
     }
     if (flag_generate_lto)
-      leave_targets_for_link_time(call, copy.frames[body.sites[site].frame], body.sites[site].probe,
-                                  promoted, left);
+      leave_targets_for_link_time(call, clone.frames[scanned.sites[site].frame],
+                                  scanned.sites[site].probe, promoted, left);
   }
 
   /* A function without entries is cold, unless running code calls it after all. */
@@ -141,18 +141,18 @@ private:
   }
 
   const statement_tags &tags;
-  const unit_bodies &bodies;
-  const core::copies &plan;
+  const unit_graph &unit;
+  const core::inline_plan &plan;
   const core::profile_source source;
-  std::vector<const core::copy *> copies;
-  std::unordered_map<const core::copy *, cgraph_node *> nodes;
+  std::vector<const core::clone *> clones;
+  std::unordered_map<const core::clone *, cgraph_node *> nodes;
 };
 
 } // namespace
 
-void carry_out(const statement_tags &tags, const unit_bodies &bodies, const core::copies &plan,
+void carry_out(const statement_tags &tags, const unit_graph &unit, const core::inline_plan &plan,
                core::profile_source source, GHashTable *left_alone) {
-  transformer(tags, bodies, plan, source).run(left_alone);
+  transformer(tags, unit, plan, source).run(left_alone);
 }
 
 } // namespace csspgo

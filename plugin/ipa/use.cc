@@ -41,14 +41,14 @@ public:
   void use() {
     if (!today)
       return;
-    core::match_result match = core::match_unit(extract.profile, today, unit, &chosen.matching);
+    core::rebase_result match = core::rebase_unit(extract.profile, today, unit, &chosen.matching);
     report_staleness(chosen, *unit, extract, match, places);
     core::profile *flat = core::profile_flatten(match.rebased);
     explain_matching(match, flat);
     if (optimize && !seen_error())
       optimize_unit(match, flat);
     core::profile_free(flat);
-    core::match_result_clear(&match);
+    core::rebase_result_clear(&match);
     core::profile_extract_clear(&extract);
     core::profile_free(today);
   }
@@ -70,30 +70,30 @@ private:
     profile_info->runs = 1;
     profile_info->sum_max = round_count(extract.summary.max_block_count);
     if (!global_options_set.x_param_hot_bb_count_fraction)
-      set_hot_bb_threshold(round_count(core::hot_threshold(&extract.summary)));
+      set_hot_bb_threshold(round_count(core::hot_threshold(&extract.summary, &chosen.params)));
   }
 
-  void optimize_unit(const core::match_result &match, const core::profile *flat) {
+  void optimize_unit(const core::rebase_result &match, const core::profile *flat) {
     const core::profile *rebased = match.rebased;
     tell_gcc_the_summary();
-    const unit_bodies bodies = scan_bodies(tags, rebased, flat);
-    core::copies *plan =
-        core::copies_new(rebased, flat, aliases, bodies.described.data(), bodies.described.size());
+    const unit_graph functions(tags, rebased, flat);
+    core::inline_plan *plan = core::inline_plan_new(&functions.graph, rebased, flat, aliases);
     const context_use contexts = chosen.contexts;
-    core::plan_copies(plan, &extract.summary,
-                      contexts == context_use::on || contexts == context_use::average);
+    core::plan_inlining(plan, &extract.summary, &chosen.params,
+                        contexts == context_use::on || contexts == context_use::average);
     if (contexts == context_use::average || contexts == context_use::off)
-      core::copies_distribute(plan, false);
-    g_autoptr(GHashTable) guessed = core::functions_guessed_cool(
-        flat, match.records, match.unsampled, core::hot_threshold(&extract.summary));
-    carry_out(tags, bodies, *plan, rebased->source, guessed);
-    core::copies_free(plan);
+      core::plan_distribute(plan, false);
+    g_autoptr(GHashTable) guessed =
+        core::functions_guessed_cool(flat, match.records, match.unsampled,
+                                     core::hot_threshold(&extract.summary, &chosen.params));
+    carry_out(tags, functions, *plan, rebased->source, guessed);
+    core::inline_plan_free(plan);
 
     keep_subtracted_labels_together();
     cgraph_node *node;
     FOR_EACH_FUNCTION_WITH_GIMPLE_BODY (node) {
       if (tags.function_of(node->decl) != NO_INDEX)
-        offer_as_target(node);
+        set_profile_id(node);
       tags.strip(DECL_STRUCT_FUNCTION(node->decl));
     }
   }

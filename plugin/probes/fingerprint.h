@@ -2,7 +2,7 @@
 #ifndef CSSPGO_PLUGIN_PROBES_FINGERPRINT_H
 #define CSSPGO_PLUGIN_PROBES_FINGERPRINT_H
 
-#include "plugin/probes/unit.h"
+#include "plugin/probes/function.h"
 
 namespace csspgo {
 

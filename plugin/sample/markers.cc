@@ -2,7 +2,6 @@
 
 #include "plugin/common/passes.h"
 #include "plugin/common/section.h"
-#include "plugin/probes/unit.h"
 
 namespace csspgo {
 namespace {
@@ -61,6 +60,8 @@ void add_call_positions(GString *table, const described_function &described) {
   core::call_positions_encode(table, described.record, positions.data());
 }
 
+} // namespace
+
 void mark_unit(const described_unit &unit) {
   allow_markers(unit);
   g_autoptr(GString) call_positions = core::buffer_new();
@@ -72,8 +73,6 @@ void mark_unit(const described_unit &unit) {
   emit_section(UNITS_SECTION, record);
 }
 
-} // namespace
-
 probe_marker read_marker(location_t location) {
   const expanded_location place = expand_location(location);
   /* -flto may put a directory before the name. */
@@ -81,23 +80,6 @@ probe_marker read_marker(location_t location) {
   if (!name)
     return {0, 0};
   return {g_ascii_strtoull(name + strlen(marker_file_prefix), nullptr, 16), uint32_t(place.line)};
-}
-
-void set_up_probes(bool wanted) {
-  if (!wanted && !at_link_time())
-    return;
-  if (wanted)
-    on_unit_described(mark_unit);
-  if (at_link_time() && !markers_are_per_function)
-    on_event(PLUGIN_START_UNIT, [](void *) { debug_nonbind_markers_p = true; });
-  /* Without this, clones made at link time, or for Fortran, would lose their markers. */
-  lang_hooks.emits_begin_stmt = true;
-  /* No instruction is added, moved or removed after this. */
-  add_function_pass(RTL_PASS, "csspgo_probes", {PASS_POS_INSERT_BEFORE, "final"},
-                    [](function *fun) {
-                      write_probe_table(fun);
-                      return 0U;
-                    });
 }
 
 } // namespace csspgo

@@ -1,7 +1,8 @@
 /* One function's record in PROBES_SECTION, from its final instructions. */
-#include "plugin/sample/markers.h"
+#include "plugin/sample/table.h"
 
-#include "plugin/probes/unit.h"
+#include "plugin/common/passes.h"
+#include "plugin/sample/markers.h"
 
 namespace csspgo {
 namespace {
@@ -302,8 +303,7 @@ void remove_markers(function *fun) {
   fun->debug_nonbind_markers &= has_own;
 }
 
-} // namespace
-
+/* Take the markers out of FUN's final instructions, and write its record. */
 void write_probe_table(function *fun) {
   if (any_insn(is_probe)) {
     table_writer writer(fun->decl);
@@ -311,6 +311,25 @@ void write_probe_table(function *fun) {
     writer.print();
   }
   remove_markers(fun);
+}
+
+} // namespace
+
+void set_up_probes(bool wanted) {
+  if (!wanted && !at_link_time())
+    return;
+  if (wanted)
+    on_unit_described(mark_unit);
+  if (at_link_time() && !markers_are_per_function)
+    on_event(PLUGIN_START_UNIT, [](void *) { debug_nonbind_markers_p = true; });
+  /* Without this, clones made at link time, or for Fortran, would lose their markers. */
+  lang_hooks.emits_begin_stmt = true;
+  /* No instruction is added, moved or removed after this. */
+  add_function_pass(RTL_PASS, "csspgo_probes", {PASS_POS_INSERT_BEFORE, "final"},
+                    [](function *fun) {
+                      write_probe_table(fun);
+                      return 0U;
+                    });
 }
 
 } // namespace csspgo

@@ -124,11 +124,6 @@ bool profile_read_for_unit(const char *path, const struct profile *today,
   return true;
 }
 
-void profile_extract_clear(struct profile_extract *extract) {
-  g_clear_pointer(&extract->profile, profile_free);
-  g_clear_pointer(&extract->all_units, g_array_unref);
-}
-
 bool profile_file_hash(const char *path, uint64_t *hash, GError **error) {
   g_autoptr(GBytes) bytes = file_load(path, error);
   if (bytes)

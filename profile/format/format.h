@@ -2,8 +2,7 @@
 #ifndef CSSPGO_FORMAT_FORMAT_H
 #define CSSPGO_FORMAT_FORMAT_H
 
-#include "profile/model/profile.h"
-#include "profile/model/summary.h"
+#include "profile/model/extract.h"
 
 G_BEGIN_DECLS
 
@@ -18,23 +17,6 @@ struct profile *profile_decode(const void *data, size_t size, const char *origin
                                GStringChunk *names, GError **error);
 struct profile *profile_decode_bytes(GBytes *bytes, const char *origin, GStringChunk *names,
                                      GError **error);
-
-struct unit_label {
-  const char *name;
-  uint64_t id;
-};
-
-/* What a compile needs of a profile. */
-struct profile_extract {
-  struct profile *profile;
-  /* The rest is of the whole file. */
-  const char *name; /* Its base name. */
-  struct summary summary;
-  uint64_t file_hash;
-  GArray *all_units; /* struct unit_label, in canonical order. */
-};
-
-void profile_extract_clear(struct profile_extract *extract);
 
 /* Read at least what concerns TODAY, the description of one unit, into its pool of names:
    - the units that have its base name or define one of its symbols, and those that are one of two

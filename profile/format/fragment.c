@@ -31,13 +31,13 @@ static void get_ids(struct cursor *in, GArray *ids) {
 static void label_init(struct fragment_label *label) {
   *label =
       (struct fragment_label){.old_units = g_array_new(false, false, sizeof(uint64_t)),
-                              .claims = g_array_new(false, false, sizeof(uint64_t)),
+                              .records = g_array_new(false, false, sizeof(uint64_t)),
                               .neighbours = g_array_new(false, false, sizeof(struct unit_label))};
 }
 
 void fragment_label_clear(struct fragment_label *label) {
   g_array_unref(label->old_units);
-  g_array_unref(label->claims);
+  g_array_unref(label->records);
   g_array_unref(label->neighbours);
 }
 
@@ -46,7 +46,7 @@ static void put_label(GString *out, const struct fragment_label *label) {
   buffer_u64(out, label->origin_hash);
   buffer_uleb(out, label->origin_unit_count);
   put_ids(out, label->old_units);
-  put_ids(out, label->claims);
+  put_ids(out, label->records);
   buffer_uleb(out, label->neighbours->len);
   FOR_EACH_ELEMENT (const struct unit_label, unit, label->neighbours) {
     buffer_string(out, unit->name);
@@ -59,7 +59,7 @@ static void get_label(struct cursor *in, GStringChunk *names, struct fragment_la
   label->origin_hash = cursor_u64(in);
   label->origin_unit_count = cursor_uleb32(in);
   get_ids(in, label->old_units);
-  get_ids(in, label->claims);
+  get_ids(in, label->records);
   g_array_set_size(label->neighbours, cursor_count(in, 1 + sizeof(uint64_t)));
   FOR_EACH_ELEMENT (struct unit_label, unit, label->neighbours) {
     unit->name = g_string_chunk_insert_const(names, cursor_string(in));
@@ -87,7 +87,7 @@ static const struct unit *first_old_unit(const struct rebased_unit *unit) {
   return unit->old_units->len ? unit->old_units->pdata[0] : NULL;
 }
 
-static void list_claims(const struct rebased_unit *unit, GArray *claims) {
+static void list_records(const struct rebased_unit *unit, GArray *records) {
   g_autoptr(GHashTable) symbols = g_hash_table_new(NULL, NULL);
   g_autoptr(GPtrArray) units = sorted_units(unit->profile->units);
   FOR_EACH_POINTER (const struct unit, today, units)
@@ -95,7 +95,7 @@ static void list_claims(const struct rebased_unit *unit, GArray *claims) {
       g_hash_table_add(symbols, symbol);
   FOR_EACH_ELEMENT (const struct record_staleness, row, unit->records)
     if (g_hash_table_contains(symbols, row->name))
-      g_array_append_val(claims, row->record_id);
+      g_array_append_val(records, row->record_id);
 }
 
 /* Those that follow OLD, going round. */
@@ -116,7 +116,7 @@ static void make_label(struct fragment_label *label, const struct rebased_unit *
   label->origin_unit_count = origin->all_units->len;
   FOR_EACH_POINTER (const struct unit, old, unit->old_units)
     g_array_append_val(label->old_units, old->id);
-  list_claims(unit, label->claims);
+  list_records(unit, label->records);
   list_neighbours(origin->all_units, first_old_unit(unit), label->neighbours);
 }
 
@@ -129,15 +129,15 @@ static char *file_name_prefix(const struct rebased_unit *unit) {
                          name, old ? old->id : 0);
 }
 
-static bool claims_any(const char *path, GHashTable *claims, GStringChunk *names) {
+static bool uses_any(const char *path, GHashTable *records, GStringChunk *names) {
   g_autoptr(GBytes) bytes = file_load(path, NULL);
   if (!bytes)
     return false;
   struct fragment_label label;
   bool found = false;
   if (fragment_read_label(bytes, path, names, &label, NULL))
-    FOR_EACH_ELEMENT (const uint64_t, id, label.claims)
-      found |= g_hash_table_contains(claims, id);
+    FOR_EACH_ELEMENT (const uint64_t, id, label.records)
+      found |= g_hash_table_contains(records, id);
   fragment_label_clear(&label);
   return found;
 }
@@ -146,21 +146,21 @@ static bool claims_any(const char *path, GHashTable *claims, GStringChunk *names
    unit, from before its source was moved or renamed.  The other half of a split unit claims
    none. */
 static void remove_superseded(const char *directory, const char *prefix, const char *own_path,
-                              const GArray *own_claims, GStringChunk *names) {
-  g_autoptr(GHashTable) claims = g_hash_table_new(g_int64_hash, g_int64_equal);
-  FOR_EACH_ELEMENT (uint64_t, id, own_claims)
-    g_hash_table_add(claims, id);
+                              const GArray *own_records, GStringChunk *names) {
+  g_autoptr(GHashTable) records = g_hash_table_new(g_int64_hash, g_int64_equal);
+  FOR_EACH_ELEMENT (uint64_t, id, own_records)
+    g_hash_table_add(records, id);
   g_autoptr(GDir) listing = g_dir_open(directory, 0, NULL);
   for (const char *name; listing && (name = g_dir_read_name(listing));) {
     if (!g_str_has_prefix(name, prefix))
       continue;
     g_autofree char *path = g_build_filename(directory, name, NULL);
-    if (strcmp(path, own_path) != 0 && claims_any(path, claims, names))
+    if (strcmp(path, own_path) != 0 && uses_any(path, records, names))
       unlink(path);
   }
 }
 
-static bool save(const char *directory, const struct rebased_unit *unit, const GArray *claims,
+static bool save(const char *directory, const struct rebased_unit *unit, const GArray *records,
                  GBytes *content, GError **error) {
   g_autofree char *prefix = file_name_prefix(unit);
   g_autofree char *source = g_canonicalize_filename(unit->source, NULL);
@@ -175,7 +175,7 @@ static bool save(const char *directory, const struct rebased_unit *unit, const G
   flock(lock, LOCK_EX); /* So that no other compile renews a fragment while we judge it. */
   const bool is_saved = file_save(path, content, error);
   if (is_saved)
-    remove_superseded(directory, prefix, path, claims, unit->profile->names);
+    remove_superseded(directory, prefix, path, records, unit->profile->names);
   close(lock);
   return is_saved;
 }
@@ -187,7 +187,7 @@ bool fragment_write(const char *directory, const struct rebased_unit *unit,
   g_autoptr(GString) attachment = buffer_new();
   put_label(attachment, &label);
   g_autoptr(GBytes) content = native_encode_with(unit->profile, attachment);
-  const bool is_saved = save(directory, unit, label.claims, content, error);
+  const bool is_saved = save(directory, unit, label.records, content, error);
   fragment_label_clear(&label);
   return is_saved;
 }

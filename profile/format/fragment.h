@@ -25,7 +25,7 @@ struct fragment_label {
   uint64_t origin_hash;
   uint32_t origin_unit_count;
   GArray *old_units; /* uint64_t: the ids of the origin's units that the fragment stands for. */
-  GArray *claims;    /* uint64_t: the origin's records that its external functions took. */
+  GArray *records;   /* uint64_t: the origin's records that its external functions took. */
   /* struct unit_label: some of the origin's other units, so that those without a fragment can be
      named although no fragment lists them all. */
   GArray *neighbours;

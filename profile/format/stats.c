@@ -15,13 +15,13 @@ static void put_row(GString *out, const struct record_staleness *row) {
   buffer_u64(out, row->record_id);
   buffer_uleb(out, (row->is_shared ? IS_SHARED : 0) | (row->hit_size_limit ? HIT_SIZE_LIMIT : 0) |
                        (row->name ? IS_CLAIMED : 0) | (is_renamed ? IS_RENAMED : 0));
-  buffer_uleb(out, row->fate);
+  buffer_uleb(out, row->state);
   buffer_string(out, row->old_name);
   if (is_renamed)
     buffer_string(out, row->name);
-  buffer_uleb(out, FIGURE_COUNT);
-  for (int i = 0; i < FIGURE_COUNT; i++)
-    buffer_uleb(out, row->figures[i]);
+  buffer_uleb(out, STAT_COUNT);
+  for (int i = 0; i < STAT_COUNT; i++)
+    buffer_uleb(out, row->stats[i]);
 }
 
 static const char *get_name(struct cursor *in, GStringChunk *names) {
@@ -33,14 +33,14 @@ static struct record_staleness get_row(struct cursor *in, GStringChunk *names) {
   const uint64_t flags = cursor_uleb(in);
   row.is_shared = flags & IS_SHARED;
   row.hit_size_limit = flags & HIT_SIZE_LIMIT;
-  row.fate = cursor_index(in, FATE_UNCLAIMED + 1);
+  row.state = cursor_index(in, MATCH_ORPHAN + 1);
   row.old_name = get_name(in, names);
   row.name = flags & IS_RENAMED ? get_name(in, names) : flags & IS_CLAIMED ? row.old_name : NULL;
-  const uint32_t figures = cursor_count(in, 1);
-  for (uint32_t i = 0; i < figures; i++) {
-    const uint64_t figure = cursor_uleb(in);
-    if (i < FIGURE_COUNT)
-      row.figures[i] = figure;
+  const uint32_t stats = cursor_count(in, 1);
+  for (uint32_t i = 0; i < stats; i++) {
+    const uint64_t statistic = cursor_uleb(in);
+    if (i < STAT_COUNT)
+      row.stats[i] = statistic;
   }
   return row;
 }

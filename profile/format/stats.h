@@ -1,4 +1,4 @@
-/* The section in which `persist-staleness` keeps a unit's figures. */
+/* The section in which `persist-staleness` keeps a unit's statistics. */
 #ifndef CSSPGO_FORMAT_STATS_H
 #define CSSPGO_FORMAT_STATS_H
 

@@ -4,10 +4,10 @@
 
 enum { STEPS_PER_ARC = 32, FREE_STEPS = 1000000 };
 
-/* A way is an arc's index doubled, plus one for going against it. */
+/* A residual arc is an arc's index doubled, plus one for going against it. */
 struct node {
   int64_t excess, potential, distance;
-  uint32_t first_way; /* Its ways end where the next node's begin. */
+  uint32_t first_residual; /* Its residual arcs end where the next node's begin. */
   uint32_t reached_by;
   uint32_t search; /* The one that distance and reached_by belong to. */
 };
@@ -21,33 +21,33 @@ struct queued {
 struct solver {
   struct arc *arcs;
   struct node *nodes;
-  uint32_t *ways, *settled;
+  uint32_t *residuals, *settled;
   struct queued *heap;
   uint32_t heap_size, arrivals, search;
   int64_t steps_left;
 };
 
-/* The price of the next unit along a way, and how many units go at that price. */
-struct offer {
+/* The price of the next unit along a residual arc, and how many units go at that price. */
+struct price {
   int64_t cost, room;
 };
 
-static inline struct offer way_offer(const struct arc *arcs, uint32_t way) {
-  const struct arc *arc = &arcs[way / 2];
+static inline struct price residual_price(const struct arc *arcs, uint32_t residual) {
+  const struct arc *arc = &arcs[residual / 2];
   const int64_t flow = arc->flow;
-  if (way % 2)
-    return flow > arc->high     ? (struct offer){-arc->far_cost, flow - arc->high}
-           : flow > arc->target ? (struct offer){-arc->near_cost, flow - arc->target}
-           : flow > arc->low    ? (struct offer){2 * arc->near_cost, flow - arc->low}
-                                : (struct offer){2 * arc->far_cost, flow};
-  return flow < arc->low      ? (struct offer){-2 * arc->far_cost, arc->low - flow}
-         : flow < arc->target ? (struct offer){-2 * arc->near_cost, arc->target - flow}
-         : flow < arc->high   ? (struct offer){arc->near_cost, arc->high - flow}
-                              : (struct offer){arc->far_cost, INT64_MAX};
+  if (residual % 2)
+    return flow > arc->high     ? (struct price){-arc->far_cost, flow - arc->high}
+           : flow > arc->target ? (struct price){-arc->near_cost, flow - arc->target}
+           : flow > arc->low    ? (struct price){2 * arc->near_cost, flow - arc->low}
+                                : (struct price){2 * arc->far_cost, flow};
+  return flow < arc->low      ? (struct price){-2 * arc->far_cost, arc->low - flow}
+         : flow < arc->target ? (struct price){-2 * arc->near_cost, arc->target - flow}
+         : flow < arc->high   ? (struct price){arc->near_cost, arc->high - flow}
+                              : (struct price){arc->far_cost, INT64_MAX};
 }
 
-static inline uint32_t way_end(const struct arc *arcs, uint32_t way) {
-  return way % 2 ? arcs[way / 2].from : arcs[way / 2].to;
+static inline uint32_t residual_end(const struct arc *arcs, uint32_t residual) {
+  return residual % 2 ? arcs[residual / 2].from : arcs[residual / 2].to;
 }
 
 static inline bool comes_first(struct queued a, struct queued b) {
@@ -76,24 +76,24 @@ static struct queued pop(struct solver *solver) {
   return first;
 }
 
-static void reach(struct solver *solver, uint32_t index, int64_t distance, uint32_t way) {
+static void reach(struct solver *solver, uint32_t index, int64_t distance, uint32_t residual) {
   struct node *node = &solver->nodes[index];
   if (node->search == solver->search && node->distance <= distance)
     return;
   node->search = solver->search;
   node->distance = distance;
-  node->reached_by = way;
+  node->reached_by = residual;
   push(solver, index, distance);
 }
 
-static void relax_ways(struct solver *solver, const struct node *node) {
-  solver->steps_left -= node[1].first_way - node->first_way;
-  for (uint32_t i = node->first_way; i < node[1].first_way; i++) {
-    const uint32_t way = solver->ways[i], end = way_end(solver->arcs, way);
-    const struct offer offer = way_offer(solver->arcs, way);
-    if (offer.room)
+static void relax_residuals(struct solver *solver, const struct node *node) {
+  solver->steps_left -= node[1].first_residual - node->first_residual;
+  for (uint32_t i = node->first_residual; i < node[1].first_residual; i++) {
+    const uint32_t residual = solver->residuals[i], end = residual_end(solver->arcs, residual);
+    const struct price price = residual_price(solver->arcs, residual);
+    if (price.room)
       reach(solver, end,
-            node->distance + offer.cost + node->potential - solver->nodes[end].potential, way);
+            node->distance + price.cost + node->potential - solver->nodes[end].potential, residual);
   }
 }
 
@@ -115,16 +115,16 @@ static uint32_t find_nearest_lack(struct solver *solver, uint32_t start) {
       return next.node;
     }
     solver->settled[settled++] = next.node;
-    relax_ways(solver, node);
+    relax_residuals(solver, node);
   }
 }
 
 static void move_flow(struct solver *solver, uint32_t start, uint32_t end) {
   struct node *nodes = solver->nodes;
   int64_t amount = MIN(nodes[start].excess, -nodes[end].excess);
-  for (uint32_t at = end; at != start; at = way_end(solver->arcs, nodes[at].reached_by ^ 1))
-    amount = MIN(amount, way_offer(solver->arcs, nodes[at].reached_by).room);
-  for (uint32_t at = end; at != start; at = way_end(solver->arcs, nodes[at].reached_by ^ 1))
+  for (uint32_t at = end; at != start; at = residual_end(solver->arcs, nodes[at].reached_by ^ 1))
+    amount = MIN(amount, residual_price(solver->arcs, nodes[at].reached_by).room);
+  for (uint32_t at = end; at != start; at = residual_end(solver->arcs, nodes[at].reached_by ^ 1))
     solver->arcs[nodes[at].reached_by / 2].flow += nodes[at].reached_by % 2 ? -amount : amount;
   nodes[start].excess -= amount;
   nodes[end].excess += amount;
@@ -132,24 +132,24 @@ static void move_flow(struct solver *solver, uint32_t start, uint32_t end) {
 
 bool circulation_solve(struct arc *arcs, uint32_t arc_count, uint32_t node_count) {
   g_autofree struct node *nodes = g_new0(struct node, node_count + 1);
-  g_autofree uint32_t *ways = g_new(uint32_t, 2 * arc_count);
+  g_autofree uint32_t *residuals = g_new(uint32_t, 2 * arc_count);
   g_autofree uint32_t *settled = g_new(uint32_t, node_count);
   g_autofree struct queued *heap = g_new(struct queued, 2 * arc_count + 1);
   for (struct arc *arc = arcs; arc < arcs + arc_count; arc++) {
     arc->flow = arc->target;
     nodes[arc->from].excess -= arc->flow;
     nodes[arc->to].excess += arc->flow;
-    nodes[arc->from].first_way++;
-    nodes[arc->to].first_way++;
+    nodes[arc->from].first_residual++;
+    nodes[arc->to].first_residual++;
   }
   for (uint32_t i = 0; i < node_count; i++)
-    nodes[i + 1].first_way += nodes[i].first_way;
-  for (uint32_t way = 2 * arc_count; way--;)
-    ways[--nodes[way_end(arcs, way ^ 1)].first_way] = way;
+    nodes[i + 1].first_residual += nodes[i].first_residual;
+  for (uint32_t residual = 2 * arc_count; residual--;)
+    residuals[--nodes[residual_end(arcs, residual ^ 1)].first_residual] = residual;
 
   struct solver solver = {.arcs = arcs,
                           .nodes = nodes,
-                          .ways = ways,
+                          .residuals = residuals,
                           .settled = settled,
                           .heap = heap,
                           .steps_left = FREE_STEPS + (int64_t)STEPS_PER_ARC * arc_count};

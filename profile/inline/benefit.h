@@ -1,17 +1,19 @@
-/* What a copy gains, in calls saved for each instruction that it adds. */
+/* What a clone gains, in calls saved for each instruction of growth. */
 #ifndef CSSPGO_INLINE_BENEFIT_H
 #define CSSPGO_INLINE_BENEFIT_H
 
+#include "profile/inline/params.h"
 #include "profile/inline/plan.h"
 
-/* Of inlining CALLEE at SITE, which runs COUNT times.  IS_LAST_CALL if no other calls its base. */
-double inlining_worth(const struct body_site *site, const struct body *callee, double count,
-                      bool is_last_call);
+/* Of inlining at SITE, which runs COUNT times.  IS_LAST_CALL if no other calls the callee's base.
+ */
+double inlining_benefit(const struct inline_params *params, const struct call_site *site,
+                        double count, bool is_last_call);
 
-/* Of keeping COPY, of BODY, out of line with a layout of its own. */
-double specializing_worth(const struct copy *copy, const struct body *body);
+/* Of keeping CLONE out of line, with its blocks in an order of its own. */
+double specializing_benefit(const struct inline_params *params, const struct clone *clone);
 
-/* The most that this could be for a copy of BODY, whose base is BASE. */
-double specializing_worth_bound(const struct copy *base, const struct body *body);
+/* The most that this could be for a clone whose base is BASE. */
+double specializing_benefit_bound(const struct inline_params *params, const struct clone *base);
 
 #endif

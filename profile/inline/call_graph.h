@@ -1,5 +1,6 @@
-/* A function's code after GCC's early optimisations, as the planner sees it: which source
-   functions were inlined into it, and which of their calls and branches are left. */
+/* The call graph that the planner works on: functions as GCC's early optimisations left them, with
+   the source functions that were inlined into each, and their remaining calls and branches.  It
+   may hold any part of a program; what lies outside shows only in the profile's counts. */
 #ifndef CSSPGO_INLINE_CALL_GRAPH_H
 #define CSSPGO_INLINE_CALL_GRAPH_H
 
@@ -7,38 +8,45 @@
 
 G_BEGIN_DECLS
 
-/* Frame 0 is the function itself; each other was inlined at a call of an earlier one. */
-struct body_frame {
-  const struct function *function; /* Of the rebased profile; NULL if that does not know it. */
-  uint32_t parent, probe;
-};
-
-/* A call.  An indirect one has a site for each target that it could be promoted to, then one with
-   no callee. */
-struct body_site {
+/* An indirect call has a site for each target that it could be promoted to, then one with no
+ * callee. */
+struct call_site {
   uint32_t frame, probe;
-  uint32_t callee;    /* A body, or NO_INDEX. */
+  uint64_t callee_id;              /* 0 for none. */
+  const struct graph_node *callee; /* Set by call_graph_new; NULL if it is outside the graph. */
   const char *target; /* The callee's name among the probe's targets, if the call is indirect. */
   uint32_t constant_arguments;
   const char *inline_obstacle; /* Why the callee cannot be inlined here, or NULL. */
-  bool may_specialize;         /* Whether it may call a copy of the callee. */
+  bool may_specialize;         /* Whether it may call a clone of the callee. */
   bool may_be_dropped;         /* It has no effects, so other copies of it may have gone. */
 };
 
-struct body_branch {
+struct branch_probe {
   uint32_t frame, block;
 };
 
-struct body {
-  const struct body_frame *frames;
-  const struct body_site *sites;
-  const struct body_branch *branches;
+struct graph_node {
+  uint64_t
+      id; /* The same wherever the function is compiled or linked; as a rule its function_id. */
+  uint32_t uid; /* Set by call_graph_new: its index there, for tables of nodes. */
+  const struct inline_frame *frames; /* Their functions are those of the rebased profile. */
+  struct call_site *sites;
+  const struct branch_probe *branches;
   uint32_t frame_count, site_count, branch_count;
   uint32_t size;       /* In GCC's estimate of instructions. */
   uint64_t stack_size; /* In bytes. */
-  bool is_removable;   /* It goes away once nothing here calls it. */
-  bool is_version;     /* One of several bodies of its function, any of which may be the one run. */
+  bool is_removable;   /* It goes away once nothing in the graph calls it. */
+  bool is_version;     /* One of several nodes of its function, any of which may be the one run. */
 };
+
+struct call_graph {
+  struct graph_node **nodes; /* By id, so that no plan depends on the order in which they came. */
+  uint32_t node_count;
+};
+
+/* NODES have distinct ids, and must outlive the graph. */
+struct call_graph call_graph_new(struct graph_node *const *nodes, uint32_t count);
+void call_graph_clear(struct call_graph *graph);
 
 G_END_DECLS
 

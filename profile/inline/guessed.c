@@ -11,7 +11,7 @@ GHashTable *functions_guessed_cool(const struct profile *flat, const GArray *rec
         !g_hash_table_contains(unsampled, function->name))
       g_hash_table_add(names, (void *)function->name);
   FOR_EACH_ELEMENT (const struct record_staleness, row, records)
-    if (row->fate == FATE_EXACT || row->fate == FATE_RECOVERED)
+    if (row->state == MATCH_EXACT || row->state == MATCH_RECOVERED)
       g_hash_table_remove(names, row->name);
   return names;
 }

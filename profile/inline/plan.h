@@ -1,5 +1,5 @@
-/* The copies that a unit's bodies will have, and the share of the profile that each one gets.
-   Every body has a base copy; any other copy serves one call site. */
+/* The clones that the nodes of a call graph will have, and the share of the profile that each one
+   gets.  A node's own code counts as its base clone; any other clone serves one call site. */
 #ifndef CSSPGO_INLINE_PLAN_H
 #define CSSPGO_INLINE_PLAN_H
 
@@ -18,51 +18,51 @@ struct frame_share {
 
 enum call_choice { CHOICE_CALL, CHOICE_INLINE, CHOICE_SPECIALIZE };
 
-struct copy_call {
+struct clone_call {
   enum call_choice choice;
-  struct copy *callee; /* Owned.  NULL for CHOICE_CALL, which calls the base. */
-  bool is_promoted;    /* For an indirect call's site: test for this target first. */
+  struct clone *callee; /* Owned.  NULL for CHOICE_CALL, which calls the base. */
+  bool is_promoted;     /* For an indirect call's site: test for this target first. */
   bool tried_specializing;
   bool is_cut;         /* Inlining it made the caller too large. */
   const char *refusal; /* Why a hot call is not inlined, or NULL. */
 };
 
-struct copy {
-  uint32_t body;
-  struct copy *caller; /* NULL for a base. */
-  uint32_t site;       /* In the caller. */
+struct clone {
+  const struct graph_node *node;
+  struct clone *caller; /* NULL for a base. */
+  uint32_t site;        /* In the caller. */
   double entries;
-  uint32_t size; /* With the copies inlined into it, as last measured. */
+  uint32_t size; /* With the clones inlined into it, as last measured. */
   bool is_dead;  /* A base that nothing will call, so that it is not output. */
   struct frame_share *frames;
-  struct copy_call *calls; /* By site. */
+  struct clone_call *calls; /* By site. */
 };
 
-struct copies {
-  const struct body *bodies;
-  uint32_t body_count;
-  struct copy **bases; /* By body. */
+struct inline_plan {
+  const struct call_graph *graph;
+  struct clone **bases; /* By uid. */
   struct routes *routes;
 };
 
-/* The base copies of BODIES.  FLAT is REBASED flattened, and ALIASES maps the other names of the
-   unit's functions to their own.  All must outlive the result. */
-struct copies *copies_new(const struct profile *rebased, const struct profile *flat,
-                          GHashTable *aliases, const struct body *bodies, uint32_t body_count);
-void copies_free(struct copies *copies);
+/* A plan with only the bases.  FLAT is REBASED flattened, and ALIASES maps the other names of
+   functions to their own.  All must outlive the result. */
+struct inline_plan *inline_plan_new(const struct call_graph *graph, const struct profile *rebased,
+                                    const struct profile *flat, GHashTable *aliases);
+void inline_plan_free(struct inline_plan *plan);
 
-/* Give SITE of CALLER a copy of its callee, or take it away with all below it.  Counts are out of
-   date until copies_distribute. */
-void copies_add(struct copies *copies, struct copy *caller, uint32_t site, enum call_choice choice);
-void copies_remove(struct copies *copies, struct copy *caller, uint32_t site);
+/* Give SITE of CALLER a clone of its callee, or take it away with all below it.  Counts are out of
+   date until plan_distribute. */
+void plan_add_clone(struct inline_plan *plan, struct clone *caller, uint32_t site,
+                    enum call_choice choice);
+void plan_remove_clone(struct clone *caller, uint32_t site);
 
 /* Send each context to the frame that runs it, and scale every frame to its calls.  Without
    USE_CONTEXTS every frame gets its function's average. */
-void copies_distribute(struct copies *copies, bool use_contexts);
+void plan_distribute(struct inline_plan *plan, bool use_contexts);
 
-/* Call VISIT on each copy, callers first.  It may add and remove the copies below its own. */
-typedef void copy_visitor(struct copy *copy, void *data);
-void copies_walk(const struct copies *copies, copy_visitor *visit, void *data);
+/* Call VISIT on each clone, callers first.  It may add and remove the clones below its own. */
+typedef void clone_visitor(struct clone *clone, void *data);
+void plan_walk(const struct inline_plan *plan, clone_visitor *visit, void *data);
 
 static inline bool share_is_known(const struct frame_share *share) {
   return share->whole != NULL;
@@ -71,8 +71,8 @@ double share_probe_count(const struct frame_share *share, uint32_t probe);
 double share_branch_count(const struct frame_share *share, uint32_t block, uint32_t edge);
 double share_target_count(const struct frame_share *share, uint32_t probe, const char *target);
 
-/* How often COPY makes the call SITE. */
-double copy_site_count(const struct copies *copies, const struct copy *copy, uint32_t site);
+/* How often CLONE makes the call SITE. */
+double clone_site_count(const struct clone *clone, uint32_t site);
 
 G_END_DECLS
 

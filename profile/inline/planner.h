@@ -2,17 +2,19 @@
 #ifndef CSSPGO_INLINE_PLANNER_H
 #define CSSPGO_INLINE_PLANNER_H
 
+#include "profile/inline/params.h"
 #include "profile/inline/plan.h"
 #include "profile/model/summary.h"
 
 G_BEGIN_DECLS
 
 /* The least count of hot code.  It depends on the whole profile alone, so every unit agrees. */
-uint64_t hot_threshold(const struct summary *summary);
+uint64_t hot_threshold(const struct summary *summary, const struct inline_params *params);
 
-/* Choose for every call of COPIES, and leave their counts distributed.  Unless it MAY_COPY, it
+/* Choose for every call of PLAN, and leave their counts distributed.  Unless it MAY_CLONE, it
    only promotes indirect calls. */
-void plan_copies(struct copies *copies, const struct summary *summary, bool may_copy);
+void plan_inlining(struct inline_plan *plan, const struct summary *summary,
+                   const struct inline_params *params, bool may_clone);
 
 G_END_DECLS
 

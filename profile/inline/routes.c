@@ -1,6 +1,6 @@
 #include "profile/inline/routes.h"
 
-/* These bound the search through functions that have no body left, which may be recursive. */
+/* These bound the search through functions that have no code left, which may be recursive. */
 enum { MAX_INLINED_DEPTH = 32, STEPS_PER_FUNCTION = 16 };
 
 static int compare_routes(const void *a, const void *b) {
@@ -8,40 +8,40 @@ static int compare_routes(const void *a, const void *b) {
   return x->from != y->from ? COMPARE(x->from, y->from) : COMPARE(x->probe, y->probe);
 }
 
-const struct route *routes_at(const struct body_routes *body, uint32_t frame, uint32_t probe,
+const struct route *routes_at(const struct node_routes *node, uint32_t frame, uint32_t probe,
                               uint32_t *count) {
   const struct route key = {.from = frame, .probe = probe};
   unsigned first;
   *count = 0;
-  if (!g_array_binary_search(body->routes, &key, compare_routes, &first))
+  if (!g_array_binary_search(node->routes, &key, compare_routes, &first))
     return NULL;
-  const struct route *all = (const void *)body->routes->data;
+  const struct route *all = (const void *)node->routes->data;
   while (first && compare_routes(&all[first - 1], &key) == 0)
     first--;
-  while (first + *count < body->routes->len && compare_routes(&all[first + *count], &key) == 0)
+  while (first + *count < node->routes->len && compare_routes(&all[first + *count], &key) == 0)
     ++*count;
   return &all[first];
 }
 
-static void list_routes(const struct body *bodies, const struct body *body, GArray *routes) {
-  for (uint32_t i = 1; i < body->frame_count; i++) {
-    const struct body_frame *frame = &body->frames[i];
-    const struct route route = {frame->parent, frame->probe, frame->function, i, NO_INDEX};
+static void list_routes(const struct graph_node *node, GArray *routes) {
+  for (uint32_t i = 1; i < node->frame_count; i++) {
+    const struct inline_frame *frame = &node->frames[i];
+    const struct route route = {frame->parent, frame->callsite.offset, frame->function, i,
+                                NO_INDEX};
     g_array_append_val(routes, route);
   }
-  for (uint32_t i = 0; i < body->site_count; i++) {
-    const struct body_site *site = &body->sites[i];
-    const struct function *callee =
-        site->callee == NO_INDEX ? NULL : bodies[site->callee].frames[0].function;
+  for (uint32_t i = 0; i < node->site_count; i++) {
+    const struct call_site *site = &node->sites[i];
+    const struct function *callee = site->callee ? site->callee->frames[0].function : NULL;
     const struct route route = {site->frame, site->probe, callee, NO_INDEX, i};
     g_array_append_val(routes, route);
   }
   g_array_sort(routes, compare_routes);
 }
 
-static void list_looped_calls(const struct body *body, struct body_routes *found) {
-  for (uint32_t frame = 0; frame < body->frame_count; frame++) {
-    const struct function *function = body->frames[frame].function;
+static void list_looped_calls(const struct graph_node *node, struct node_routes *found) {
+  for (uint32_t frame = 0; frame < node->frame_count; frame++) {
+    const struct function *function = node->frames[frame].function;
     for (uint32_t block = 0; function && block < function->shape->block_count; block++) {
       const struct shape_block *own = &function->shape->blocks[block];
       for (uint32_t call = own->first_call; call < own->first_call + own->call_count; call++) {
@@ -56,67 +56,68 @@ static void list_looped_calls(const struct body *body, struct body_routes *found
 }
 
 /* What GCC has made of a call of the source, over all the copies of its function. */
-enum call_fate { STILL_CALLED = 1, MAYBE_DROPPED = 2, INLINED = 4 };
+enum call_state { STILL_CALLED = 1, MAYBE_DROPPED = 2, INLINED = 4 };
 
-static const struct shape_call *source_call(const struct body *body, uint32_t frame,
+static const struct shape_call *source_call(const struct graph_node *node, uint32_t frame,
                                             uint32_t probe) {
-  const struct function *function = body->frames[frame].function;
+  const struct function *function = node->frames[frame].function;
   return function ? &function->shape->calls[shape_find_probe(function->shape, probe).call] : NULL;
 }
 
-static void add_fate(GHashTable *fates, const struct shape_call *call, enum call_fate fate) {
-  const unsigned known = GPOINTER_TO_UINT(g_hash_table_lookup(fates, call));
-  g_hash_table_insert(fates, (void *)call, GUINT_TO_POINTER(known | fate));
+static void add_state(GHashTable *states, const struct shape_call *call, enum call_state state) {
+  const unsigned known = GPOINTER_TO_UINT(g_hash_table_lookup(states, call));
+  g_hash_table_insert(states, (void *)call, GUINT_TO_POINTER(known | state));
 }
 
-static void note_fates(const struct body *body, GHashTable *fates) {
-  for (uint32_t i = 1; i < body->frame_count; i++)
-    add_fate(fates, source_call(body, body->frames[i].parent, body->frames[i].probe), INLINED);
-  for (const struct body_site *site = body->sites; site < body->sites + body->site_count; site++)
-    add_fate(fates, source_call(body, site->frame, site->probe),
-             site->may_be_dropped || site->callee == NO_INDEX ? MAYBE_DROPPED : STILL_CALLED);
+static void note_states(const struct graph_node *node, GHashTable *states) {
+  for (uint32_t i = 1; i < node->frame_count; i++)
+    add_state(states, source_call(node, node->frames[i].parent, node->frames[i].callsite.offset),
+              INLINED);
+  for (const struct call_site *site = node->sites; site < node->sites + node->site_count; site++)
+    add_state(states, source_call(node, site->frame, site->probe),
+              site->may_be_dropped || !site->callee ? MAYBE_DROPPED : STILL_CALLED);
 }
 
 /* Add an intact call's count to its callee's entries, the first time that it is seen. */
-static enum call_kind count_call(struct routes *routes, const struct body *body,
-                                 const struct body_site *site, GHashTable *fates,
+static enum call_kind count_call(struct routes *routes, const struct graph_node *node,
+                                 const struct call_site *site, GHashTable *states,
                                  GHashTable *counted) {
-  const struct shape_call *call = source_call(body, site->frame, site->probe);
+  const struct shape_call *call = source_call(node, site->frame, site->probe);
   if (!call || !call->callee)
     return CALL_INDIRECT;
-  if (GPOINTER_TO_UINT(g_hash_table_lookup(fates, call)) != STILL_CALLED)
+  if (GPOINTER_TO_UINT(g_hash_table_lookup(states, call)) != STILL_CALLED)
     return CALL_OTHER;
   const struct context *whole =
-      g_hash_table_lookup(routes->whole, body->frames[site->frame].function->name);
+      g_hash_table_lookup(routes->whole, node->frames[site->frame].function->name);
   if (whole && g_hash_table_add(counted, (void *)call))
-    routes->bodies[site->callee].intact_entries +=
+    routes->nodes[site->callee->uid].intact_entries +=
         (double)context_count(whole, probe_location(site->probe));
   return CALL_INTACT;
 }
 
-static void count_intact_entries(struct routes *routes, const struct body *bodies,
-                                 GHashTable *fates) {
+static void count_intact_entries(struct routes *routes, const struct call_graph *graph,
+                                 GHashTable *states) {
   g_autoptr(GHashTable) counted = g_hash_table_new(NULL, NULL);
-  for (uint32_t i = 0; i < routes->body_count; i++)
-    note_fates(&bodies[i], fates);
-  for (uint32_t i = 0; i < routes->body_count; i++) {
-    routes->bodies[i].kinds = g_new(enum call_kind, bodies[i].site_count);
-    for (uint32_t site = 0; site < bodies[i].site_count; site++)
-      routes->bodies[i].kinds[site] =
-          count_call(routes, &bodies[i], &bodies[i].sites[site], fates, counted);
+  for (uint32_t i = 0; i < routes->node_count; i++)
+    note_states(graph->nodes[i], states);
+  for (uint32_t i = 0; i < routes->node_count; i++) {
+    routes->nodes[i].kinds = g_new(enum call_kind, graph->nodes[i]->site_count);
+    for (uint32_t site = 0; site < graph->nodes[i]->site_count; site++)
+      routes->nodes[i].kinds[site] =
+          count_call(routes, graph->nodes[i], &graph->nodes[i]->sites[site], states, counted);
   }
 }
 
 /* A function that ran. */
 struct callee {
   const struct context *whole;
-  struct body_routes *body; /* NULL if GCC has inlined or dropped all of it here. */
-  double unexplained;       /* The entries that no direct call in the unit's source accounts for. */
+  struct node_routes *node; /* NULL if GCC has inlined or dropped all of it here. */
+  double unexplained; /* The entries that no direct call in the graph's source accounts for. */
 };
 
 struct entry_counter {
   GHashTable *callees; /* By name. */
-  GHashTable *aliases, *fates;
+  GHashTable *aliases, *states;
   size_t steps_left;
 };
 
@@ -141,8 +142,8 @@ static void discount_calls(const struct entry_counter *counter, const struct con
   }
 }
 
-/* CALLER was entered so often in other units, where GCC will have inlined what it did here.  The
-   calls that are left may well reach this unit's copy of their callee. */
+/* CALLER was entered so often outside the graph, where GCC will have inlined what it did here.  The
+   calls that are left may well reach the graph's copy of their callee. */
 static void count_calls_elsewhere(struct entry_counter *counter, const struct context *caller,
                                   double entries, int depth) {
   if (entries < 0.5 || !caller->head || depth == MAX_INLINED_DEPTH || !counter->steps_left)
@@ -153,18 +154,18 @@ static void count_calls_elsewhere(struct entry_counter *counter, const struct co
     const struct callee *callee = callee_at(counter, caller, line->location.offset, &call);
     if (!callee)
       continue;
-    const unsigned fate = GPOINTER_TO_UINT(g_hash_table_lookup(counter->fates, call));
+    const unsigned state = GPOINTER_TO_UINT(g_hash_table_lookup(counter->states, call));
     const double calls = (double)line->count * MIN(entries / (double)caller->head, 1);
-    if (!callee->body || fate == INLINED)
+    if (!callee->node || state == INLINED)
       count_calls_elsewhere(counter, callee->whole, calls, depth + 1);
-    else if (fate != STILL_CALLED)
-      callee->body->outside_entries += calls;
+    else if (state != STILL_CALLED)
+      callee->node->outside_entries += calls;
   }
 }
 
 static void count_outside_entries(struct routes *routes, const GPtrArray *flat_functions,
-                                  GHashTable *aliases, const struct body *bodies,
-                                  GHashTable *fates) {
+                                  GHashTable *aliases, const struct call_graph *graph,
+                                  GHashTable *states) {
   g_autoptr(GHashTable) by_name = g_hash_table_new(NULL, NULL);
   g_autofree struct callee *callees = g_new(struct callee, flat_functions->len);
   struct callee *end = callees;
@@ -173,40 +174,40 @@ static void count_outside_entries(struct routes *routes, const GPtrArray *flat_f
       *end = (struct callee){function->root, NULL, (double)function->root->head};
       g_hash_table_insert(by_name, (void *)function->name, end++);
     }
-  struct entry_counter counter = {by_name, aliases, fates,
+  struct entry_counter counter = {by_name, aliases, states,
                                   (size_t)STEPS_PER_FUNCTION * flat_functions->len};
   for (const struct callee *each = callees; each < end; each++)
     discount_calls(&counter, each->whole);
 
-  for (uint32_t i = 0; i < routes->body_count; i++) {
-    struct callee *own = g_hash_table_lookup(by_name, bodies[i].frames[0].function->name);
-    if (own && bodies[i].is_version) {
-      routes->bodies[i].outside_entries = (double)own->whole->head;
+  for (uint32_t i = 0; i < routes->node_count; i++) {
+    struct callee *own = g_hash_table_lookup(by_name, graph->nodes[i]->frames[0].function->name);
+    if (own && graph->nodes[i]->is_version) {
+      routes->nodes[i].outside_entries = (double)own->whole->head;
     } else if (own) {
-      own->body = &routes->bodies[i];
-      own->body->outside_entries = MAX(own->unexplained, 0);
+      own->node = &routes->nodes[i];
+      own->node->outside_entries = MAX(own->unexplained, 0);
     }
   }
   for (const struct callee *each = callees; each < end; each++)
-    if (!each->body && !each->whole->function->unit)
+    if (!each->node && function_is_shared(each->whole->function))
       count_calls_elsewhere(&counter, each->whole, each->unexplained, 0);
 }
 
-struct routes *routes_new(const struct profile *rebased, const struct profile *flat,
-                          GHashTable *aliases, const struct body *bodies, uint32_t body_count) {
+struct routes *routes_new(const struct call_graph *graph, const struct profile *rebased,
+                          const struct profile *flat, GHashTable *aliases) {
   struct routes *routes = g_new0(struct routes, 1);
-  routes->body_count = body_count;
-  routes->bodies = g_new0(struct body_routes, body_count);
-  routes->body_of = g_hash_table_new(NULL, NULL);
-  for (uint32_t i = 0; i < body_count; i++) {
-    struct body_routes *body = &routes->bodies[i];
-    body->routes = g_array_new(false, false, sizeof(struct route));
-    body->looped = g_array_new(false, false, sizeof(struct looped_call));
-    list_routes(bodies, &bodies[i], body->routes);
-    list_looped_calls(&bodies[i], body);
-    if (!bodies[i].is_version)
-      g_hash_table_insert(routes->body_of, (void *)bodies[i].frames[0].function,
-                          GUINT_TO_POINTER(i + 1));
+  routes->node_count = graph->node_count;
+  routes->nodes = g_new0(struct node_routes, graph->node_count);
+  routes->node_of = g_hash_table_new(NULL, NULL);
+  for (uint32_t i = 0; i < graph->node_count; i++) {
+    struct node_routes *node = &routes->nodes[i];
+    node->routes = g_array_new(false, false, sizeof(struct route));
+    node->looped = g_array_new(false, false, sizeof(struct looped_call));
+    list_routes(graph->nodes[i], node->routes);
+    list_looped_calls(graph->nodes[i], node);
+    if (!graph->nodes[i]->is_version)
+      g_hash_table_insert(routes->node_of, (void *)graph->nodes[i]->frames[0].function,
+                          graph->nodes[i]);
   }
 
   routes->roots = g_ptr_array_new();
@@ -220,20 +221,20 @@ struct routes *routes_new(const struct profile *rebased, const struct profile *f
   FOR_EACH_POINTER (const struct function, function, flat_functions)
     if (function->root)
       g_hash_table_insert(routes->whole, (void *)function->name, function->root);
-  g_autoptr(GHashTable) fates = g_hash_table_new(NULL, NULL);
-  count_intact_entries(routes, bodies, fates);
-  count_outside_entries(routes, flat_functions, aliases, bodies, fates);
+  g_autoptr(GHashTable) states = g_hash_table_new(NULL, NULL);
+  count_intact_entries(routes, graph, states);
+  count_outside_entries(routes, flat_functions, aliases, graph, states);
   return routes;
 }
 
 void routes_free(struct routes *routes) {
-  for (uint32_t i = 0; i < routes->body_count; i++) {
-    g_array_unref(routes->bodies[i].routes);
-    g_array_unref(routes->bodies[i].looped);
-    g_free(routes->bodies[i].kinds);
+  for (uint32_t i = 0; i < routes->node_count; i++) {
+    g_array_unref(routes->nodes[i].routes);
+    g_array_unref(routes->nodes[i].looped);
+    g_free(routes->nodes[i].kinds);
   }
-  g_free(routes->bodies);
-  g_hash_table_unref(routes->body_of);
+  g_free(routes->nodes);
+  g_hash_table_unref(routes->node_of);
   g_hash_table_unref(routes->whole);
   g_ptr_array_unref(routes->roots);
   g_free(routes);

@@ -1,39 +1,35 @@
 #include "profile/inline/targets.h"
 
-enum { MAX_PROMOTED_TARGETS = 3 };
-
-/* Of the calls that get as far as a target's test.  The rest pay for the test and gain nothing. */
-static const double LEAST_SHARE = 0.3;
-
 /* The sites from FIRST up to CALL are the targets of CALL. */
-static void choose_among(const struct copies *copies, struct copy *copy, uint32_t first,
+static void choose_among(struct clone *clone, const struct inline_params *params, uint32_t first,
                          uint32_t call, double hot) {
-  double left = copy_site_count(copies, copy, call);
+  double left = clone_site_count(clone, call);
   for (uint32_t i = first; i < call; i++)
-    copy->calls[i].is_promoted = false;
-  for (int promoted = 0; promoted < MAX_PROMOTED_TARGETS; promoted++) {
+    clone->calls[i].is_promoted = false;
+  for (uint32_t promoted = 0; promoted < params->max_promoted_targets; promoted++) {
     uint32_t best = first;
     double most = 0;
     for (uint32_t i = first; i < call; i++) {
-      const double count = copy->calls[i].is_promoted ? 0 : copy_site_count(copies, copy, i);
+      const double count = clone->calls[i].is_promoted ? 0 : clone_site_count(clone, i);
       if (count > most) {
         most = count;
         best = i;
       }
     }
-    if (most < hot || most < left * LEAST_SHARE)
+    /* The other calls that get as far as this test pay for it and gain nothing. */
+    if (most < hot || most < left * percent(params->min_target_percent))
       return;
-    copy->calls[best].is_promoted = true;
+    clone->calls[best].is_promoted = true;
     left -= most;
   }
 }
 
-void choose_targets(const struct copies *copies, struct copy *copy, double hot) {
-  const struct body *body = &copies->bodies[copy->body];
-  for (uint32_t first = 0, call = 0; first < body->site_count; first = ++call) {
-    while (body->sites[call].target)
+void choose_targets(struct clone *clone, const struct inline_params *params, double hot) {
+  const struct graph_node *node = clone->node;
+  for (uint32_t first = 0, call = 0; first < node->site_count; first = ++call) {
+    while (node->sites[call].target)
       call++;
     if (call > first)
-      choose_among(copies, copy, first, call, hot);
+      choose_among(clone, params, first, call, hot);
   }
 }

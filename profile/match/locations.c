@@ -10,120 +10,120 @@ static const double LEAST_RECOGNISED = 0.2, LEAST_FOLDED = 0.5;
 /* Code that moved between functions has other operands, and is often known by its place alone. */
 static const double CREDIT_FOR_PLACE = 0.5;
 
-struct splicing {
-  const struct lineage *lineage;
+struct expanding {
+  const struct matching *matching;
   GHashTable *called_today;
 };
 
 /* A straight line without calls has nothing to pair but its entry count. */
-static bool is_worth_splicing(const struct shape *shape) {
+static bool has_blocks_to_pair(const struct shape *shape) {
   return shape->call_count || shape->edge_count >= shape->block_count || shape->block_count > 2;
 }
 
 static const struct function *choose_new_callee(const struct function *caller G_GNUC_UNUSED,
                                                 struct location site G_GNUC_UNUSED,
                                                 const char *callee, void *data) {
-  const struct splicing *splicing = data;
-  const struct heir *heir = g_hash_table_lookup(splicing->lineage->heir_named, callee);
-  return heir && !heir_record(heir) && is_worth_splicing(heir->function->shape) ? heir->function
-                                                                                : NULL;
+  const struct expanding *expanding = data;
+  const struct ir_function *ir = g_hash_table_lookup(expanding->matching->ir_named, callee);
+  return ir && !ir_record(ir) && has_blocks_to_pair(ir->function->shape) ? ir->function : NULL;
 }
 
 static const struct function *choose_vanished_callee(const struct function *caller,
                                                      struct location site, const char *callee,
                                                      void *data) {
-  const struct splicing *splicing = data;
-  const struct lineage *lineage = splicing->lineage;
-  const struct record *record = g_hash_table_lookup(lineage->record_named, callee);
-  if (!record || g_hash_table_contains(splicing->called_today, lineage_today_name(lineage, callee)))
+  const struct expanding *expanding = data;
+  const struct matching *matching = expanding->matching;
+  const struct record *record = g_hash_table_lookup(matching->record_named, callee);
+  if (!record ||
+      g_hash_table_contains(expanding->called_today, matching_today_name(matching, callee)))
     return NULL;
-  return context_count(lineage_record(lineage, caller)->flat, site) ? record->function : NULL;
+  return context_count(matching_record(matching, caller)->flat, site) ? record->function : NULL;
 }
 
-static void rename_callees(const struct lineage *lineage, struct shape *shape) {
+static void rename_callees(const struct matching *matching, struct shape *shape) {
   for (uint32_t i = 0; i < shape->call_count; i++)
-    shape->calls[i].callee = lineage_today_name(lineage, shape->calls[i].callee);
+    shape->calls[i].callee = matching_today_name(matching, shape->calls[i].callee);
 }
 
-static struct mapping *map_by_shapes(const struct lineage *lineage, const struct heir *heir) {
+static struct location_map *map_by_shapes(const struct matching *matching,
+                                          const struct ir_function *ir) {
   g_autoptr(GHashTable) called = g_hash_table_new(NULL, NULL);
-  struct splicing splicing = {lineage, called};
-  struct expansion *today = expand_function(heir->function, choose_new_callee, &splicing);
+  struct expanding expanding = {matching, called};
+  struct expansion *today = expand_function(ir->function, choose_new_callee, &expanding);
   for (uint32_t i = 0; i < today->shape->call_count; i++)
     g_hash_table_add(called, (void *)today->shape->calls[i].callee);
   struct expansion *old =
-      expand_function(heir_record(heir)->function, choose_vanished_callee, &splicing);
-  rename_callees(lineage, old->shape);
-  struct mapping *mapping = mapping_new(today, old);
-  link_by_shapes(mapping);
-  return mapping;
+      expand_function(ir_record(ir)->function, choose_vanished_callee, &expanding);
+  rename_callees(matching, old->shape);
+  struct location_map *map = location_map_new(today, old);
+  link_by_shapes(map);
+  return map;
 }
 
-static uint64_t old_count(const struct lineage *lineage, const struct expansion *old,
+static uint64_t old_count(const struct matching *matching, const struct expansion *old,
                           uint32_t frame, struct location location) {
-  const struct record *record = lineage_record(lineage, expansion_frame(old, frame)->function);
+  const struct record *record = matching_record(matching, expansion_frame(old, frame)->function);
   return context_count(record->flat, location);
 }
 
 /* What became of one old frame, by its function's summed counts. */
-struct frame_fate {
+struct frame_weight {
   uint64_t kept;             /* Samples that reach a block. */
   double weight, recognised; /* Executions of blocks that do something. */
 };
 
 /* By old block, how surely its count reaches today's code. */
-static enum certainty *find_kept_blocks(const struct mapping *mapping) {
-  const struct shape *today = mapping->today->shape, *old = mapping->old->shape;
+static enum certainty *find_kept_blocks(const struct location_map *map) {
+  const struct shape *today = map->today->shape, *old = map->old->shape;
   enum certainty *kept = g_new0(enum certainty, old->block_count);
   for (uint32_t i = 0; i < today->edge_count; i++)
-    if (mapping->edges[i].old != NO_INDEX)
-      kept[old->edges[mapping->edges[i].old].target] = COUNT_ROUGH;
+    if (map->edges[i].old != NO_INDEX)
+      kept[old->edges[map->edges[i].old].target] = COUNT_ROUGH;
   for (uint32_t i = 0; i < old->call_count; i++)
-    if (mapping->today_calls[i] != NO_INDEX)
-      kept[mapping->old->calls[i].block] = COUNT_MEASURED;
-  for (const struct link *link = mapping->blocks; link < mapping->blocks + today->block_count;
-       link++)
+    if (map->today_calls[i] != NO_INDEX)
+      kept[map->old->calls[i].block] = COUNT_MEASURED;
+  for (const struct link *link = map->blocks; link < map->blocks + today->block_count; link++)
     if (link->old != NO_INDEX)
       kept[link->old] = MAX(kept[link->old], MAX(link->certainty, COUNT_ROUGH));
   kept[0] = MAX(kept[0], COUNT_ROUGH);
   return kept;
 }
 
-static struct frame_fate *weigh_frames(const struct lineage *lineage,
-                                       const struct mapping *mapping) {
-  const struct expansion *old = mapping->old;
-  struct frame_fate *fates = g_new0(struct frame_fate, old->frames->len);
-  g_autofree enum certainty *kept = find_kept_blocks(mapping);
+static struct frame_weight *weigh_frames(const struct matching *matching,
+                                         const struct location_map *map) {
+  const struct expansion *old = map->old;
+  struct frame_weight *weights = g_new0(struct frame_weight, old->frames->len);
+  g_autofree enum certainty *kept = find_kept_blocks(map);
   for (uint32_t i = 0; i < old->shape->block_count; i++) {
     const struct piece *piece = &old->pieces[i];
     const struct shape_block *block = &old->shape->blocks[i];
-    struct frame_fate *fate = &fates[piece->frame];
-    const uint64_t count = old_count(lineage, old, piece->frame, piece->location);
+    struct frame_weight *frame = &weights[piece->frame];
+    const uint64_t count = old_count(matching, old, piece->frame, piece->location);
     const bool is_idle = block_is_empty(block) || (block->returns && !block->call_count);
-    fate->weight += is_idle ? 0 : (double)count;
-    const bool is_placed = kept[i] && i != expansion_frame(old, piece->frame)->first_block &&
-                           mapping_is_spliced(mapping);
+    frame->weight += is_idle ? 0 : (double)count;
+    const bool is_placed =
+        kept[i] && i != old->first_blocks[piece->frame] && location_map_is_expanded(map);
     const double credit = kept[i] == COUNT_MEASURED ? 1 : is_placed ? CREDIT_FOR_PLACE : 0;
-    fate->recognised += is_idle ? 0 : credit * (double)count;
+    frame->recognised += is_idle ? 0 : credit * (double)count;
     if (piece->is_first && (kept[i] || (is_idle && !block->edge_count)))
-      fate->kept = count_add(fate->kept, count);
+      frame->kept = count_add(frame->kept, count);
     for (uint32_t call = block->first_call; kept[i] && call < block->first_call + block->call_count;
          call++)
-      fate->kept =
-          count_add(fate->kept, old_count(lineage, old, piece->frame, old->calls[call].location));
+      frame->kept =
+          count_add(frame->kept, old_count(matching, old, piece->frame, old->calls[call].location));
   }
-  return fates;
+  return weights;
 }
 
 /* Nothing is risked on a function without branches. */
-static bool is_too_poor(const struct mapping *mapping, const struct frame_fate *fates) {
-  const struct shape *today = mapping->today->shape;
+static bool is_too_poor(const struct location_map *map, const struct frame_weight *weights) {
+  const struct shape *today = map->today->shape;
   bool branches = false;
   for (uint32_t i = 0; i < today->block_count; i++)
     branches |= today->blocks[i].test_hash != 0;
-  for (uint32_t i = 0; i < mapping->old->frames->len; i++)
-    if (fates[i].recognised >= LEAST_RECOGNISED * fates[i].weight &&
-        (i == 0 || fates[i].weight > 0))
+  for (uint32_t i = 0; i < map->old->frames->len; i++)
+    if (weights[i].recognised >= LEAST_RECOGNISED * weights[i].weight &&
+        (i == 0 || weights[i].weight > 0))
       return false;
   return branches;
 }
@@ -138,119 +138,120 @@ static const char *old_callee(const struct shape *shape, struct location locatio
 }
 
 /* Today's calls at their old locations and under their old names. */
-static GArray *linked_sites(const struct mapping *mapping) {
-  const struct expansion *old = mapping->old;
+static GArray *linked_sites(const struct location_map *map) {
+  const struct expansion *old = map->old;
   const struct shape *own = expansion_frame(old, 0)->function->shape;
   GArray *sites = g_array_new(false, false, sizeof(struct site));
   for (uint32_t i = 0; i < old->shape->call_count; i++)
-    if (mapping->today_calls[i] != NO_INDEX && old->pieces[old->calls[i].block].frame == 0)
+    if (map->today_calls[i] != NO_INDEX && old->pieces[old->calls[i].block].frame == 0)
       add_site(sites, old->calls[i].location, old_callee(own, old->calls[i].location));
   for (uint32_t i = 1; i < old->frames->len; i++) {
-    const struct frame *frame = expansion_frame(old, i);
-    if (frame->parent == 0 && mapping->absorbs[i])
+    const struct inline_frame *frame = expansion_frame(old, i);
+    if (frame->parent == 0 && map->absorbs[i])
       add_site(sites, frame->callsite, old_callee(own, frame->callsite));
   }
   return sites;
 }
 
-static void absorb_frames(const struct lineage *lineage, struct heir *heir,
-                          struct frame_fate *fates) {
-  struct mapping *mapping = heir->mapping;
-  const struct expansion *old = mapping->old;
+static void absorb_frames(const struct matching *matching, struct ir_function *ir,
+                          struct frame_weight *weights) {
+  struct location_map *map = ir->map;
+  const struct expansion *old = map->old;
   for (uint32_t i = old->frames->len; i-- > 1;) {
-    const struct frame *frame = expansion_frame(old, i);
-    struct record *record = lineage_record(lineage, frame->function);
-    const double needed = record->heir ? LEAST_FOLDED : LEAST_RECOGNISED;
-    mapping->absorbs[i] |= fates[i].weight > 0 && fates[i].recognised >= needed * fates[i].weight;
-    if (!mapping->absorbs[i])
+    const struct inline_frame *frame = expansion_frame(old, i);
+    struct record *record = matching_record(matching, frame->function);
+    const double needed = record->ir ? LEAST_FOLDED : LEAST_RECOGNISED;
+    map->absorbs[i] |= weights[i].weight > 0 && weights[i].recognised >= needed * weights[i].weight;
+    if (!map->absorbs[i])
       continue;
-    mapping->absorbs[frame->parent] = true;
-    fates[frame->parent].kept = count_add(fates[frame->parent].kept,
-                                          old_count(lineage, old, frame->parent, frame->callsite));
-    if (!record->heir) {
-      record->host = record->host ? record->host : heir;
-      record->kept = MAX(record->kept, fates[i].kept);
+    map->absorbs[frame->parent] = true;
+    weights[frame->parent].kept = count_add(
+        weights[frame->parent].kept, old_count(matching, old, frame->parent, frame->callsite));
+    if (!record->ir) {
+      record->host = record->host ? record->host : ir;
+      record->kept = MAX(record->kept, weights[i].kept);
     }
   }
 }
 
 /* The versions of a function are taken to fare as the first does. */
-static void keep_samples(const struct heir *heir, uint64_t kept) {
-  const uint64_t total = heir_record(heir)->flat->total;
-  FOR_EACH_POINTER (struct record, record, heir->records)
+static void keep_samples(const struct ir_function *ir, uint64_t kept) {
+  const uint64_t total = ir_record(ir)->flat->total;
+  FOR_EACH_POINTER (struct record, record, ir->records)
     record->kept =
         total ? count_scale(record->flat->total, MIN(kept, total), total) : record->flat->total;
 }
 
-static void plan_by_shapes(const struct lineage *lineage, struct heir *heir) {
-  heir->mapping = map_by_shapes(lineage, heir);
-  heir->hit_size_limit = heir->mapping->hit_size_limit;
-  g_autofree struct frame_fate *fates = weigh_frames(lineage, heir->mapping);
-  heir->given_up = is_too_poor(heir->mapping, fates);
-  if (heir->given_up) {
-    mapping_free(heir->mapping);
-    heir->mapping = mapping_between(heir->function, heir_record(heir)->function);
+static void match_by_shapes(const struct matching *matching, struct ir_function *ir) {
+  ir->map = map_by_shapes(matching, ir);
+  ir->hit_size_limit = ir->map->hit_size_limit;
+  g_autofree struct frame_weight *weights = weigh_frames(matching, ir->map);
+  ir->given_up = is_too_poor(ir->map, weights);
+  if (ir->given_up) {
+    location_map_free(ir->map);
+    ir->map = location_map_between(ir->function, ir_record(ir)->function);
   } else {
-    absorb_frames(lineage, heir, fates);
-    borrow_guesses(heir->mapping);
-    doubt_new_calls(heir->mapping);
+    absorb_frames(matching, ir, weights);
+    borrow_guesses(ir->map);
+    doubt_new_calls(ir->map);
   }
-  keep_samples(heir, heir->given_up ? heir_record(heir)->flat->head : fates[0].kept);
-  heir->sites_after = linked_sites(heir->mapping);
+  keep_samples(ir, ir->given_up ? ir_record(ir)->flat->head : weights[0].kept);
+  ir->sites_after = linked_sites(ir->map);
 }
 
-static void plan_by_anchors(const struct lineage *lineage, struct heir *heir,
-                            enum matcher matcher) {
-  g_autoptr(GArray) calls = profile_call_sites(heir_record(heir)->flat);
-  heir->sites_after = place_sites(heir->sites_before, calls, matcher, &heir->hit_size_limit);
-  heir->mapping = mapping_between(heir->function, heir_record(heir)->function);
-  link_by_locations(heir->mapping, heir->sites_after);
-  g_autofree struct frame_fate *fates = weigh_frames(lineage, heir->mapping);
-  keep_samples(heir, fates[0].kept);
+static void match_by_anchors(const struct matching *matching, struct ir_function *ir,
+                             enum matcher matcher) {
+  g_autoptr(GArray) calls = profile_call_sites(ir_record(ir)->flat);
+  ir->sites_after = place_sites(ir->sites_before, calls, matcher, &ir->hit_size_limit);
+  ir->map = location_map_between(ir->function, ir_record(ir)->function);
+  link_by_locations(ir->map, ir->sites_after);
+  g_autofree struct frame_weight *weights = weigh_frames(matching, ir->map);
+  keep_samples(ir, weights[0].kept);
 }
 
-static bool only_callees_were_renamed(const struct lineage *lineage, const struct heir *heir) {
-  const struct shape *today = heir->function->shape, *old = heir_record(heir)->function->shape;
+static bool only_callees_were_renamed(const struct matching *matching,
+                                      const struct ir_function *ir) {
+  const struct shape *today = ir->function->shape, *old = ir_record(ir)->function->shape;
   if (!shapes_have_same_outline(today, old))
     return false;
   for (uint32_t i = 0; i < today->call_count; i++)
-    if (today->calls[i].callee != lineage_today_name(lineage, old->calls[i].callee))
+    if (today->calls[i].callee != matching_today_name(matching, old->calls[i].callee))
       return false;
   return true;
 }
 
 /* Exact counts are copied; sampled ones still need inference. */
-static void plan_identity(const struct lineage *lineage, struct heir *heir) {
-  const struct record *record = heir_record(heir);
-  keep_samples(heir, record->flat->total);
-  if (!heir->unchanged)
-    heir->sites_after = shape_sites(record->function->shape);
-  if (lineage->profile->source != SOURCE_COUNTERS) {
-    heir->mapping = mapping_between(heir->function, heir_record(heir)->function);
-    link_identically(heir->mapping);
+static void match_identically(const struct matching *matching, struct ir_function *ir) {
+  const struct record *record = ir_record(ir);
+  keep_samples(ir, record->flat->total);
+  if (!ir->unchanged)
+    ir->sites_after = shape_sites(record->function->shape);
+  if (matching->profile->source != SOURCE_COUNTERS) {
+    ir->map = location_map_between(ir->function, ir_record(ir)->function);
+    link_identically(ir->map);
   }
 }
 
-static bool has_contexts(const struct heir *heir) {
-  FOR_EACH_POINTER (const struct record, record, heir->records)
+static bool has_contexts(const struct ir_function *ir) {
+  FOR_EACH_POINTER (const struct record, record, ir->records)
     if (record->has_contexts)
       return true;
   return false;
 }
 
-void plan_heir(const struct lineage *lineage, struct heir *heir, enum matcher matcher) {
-  heir->given_up = !heir->unchanged && matcher == MATCHER_NONE;
-  if (!has_contexts(heir))
+void match_locations(const struct matching *matching, struct ir_function *ir,
+                     enum matcher matcher) {
+  ir->given_up = !ir->unchanged && matcher == MATCHER_NONE;
+  if (!has_contexts(ir))
     return;
-  if (!heir->unchanged)
-    heir->sites_before = shape_sites(heir->function->shape);
-  if (heir->given_up)
-    heir->sites_after = g_array_ref(heir->sites_before);
-  else if (heir->unchanged ||
-           (matcher == MATCHER_SHAPE && only_callees_were_renamed(lineage, heir)))
-    plan_identity(lineage, heir);
+  if (!ir->unchanged)
+    ir->sites_before = shape_sites(ir->function->shape);
+  if (ir->given_up)
+    ir->sites_after = g_array_ref(ir->sites_before);
+  else if (ir->unchanged || (matcher == MATCHER_SHAPE && only_callees_were_renamed(matching, ir)))
+    match_identically(matching, ir);
   else if (matcher == MATCHER_SHAPE)
-    plan_by_shapes(lineage, heir);
+    match_by_shapes(matching, ir);
   else
-    plan_by_anchors(lineage, heir, matcher);
+    match_by_anchors(matching, ir, matcher);
 }

@@ -2,9 +2,9 @@
 #ifndef CSSPGO_MATCH_LOCATIONS_H
 #define CSSPGO_MATCH_LOCATIONS_H
 
-#include "profile/match/functions/function_map.h"
+#include "profile/match/functions/matching.h"
 
-/* Set the mapping, sites and verdict of HEIR, which has a record, and what its records keep. */
-void plan_heir(const struct lineage *lineage, struct heir *heir, enum matcher matcher);
+/* Set the location map, sites and verdict of IR, which has a record, and what its records keep. */
+void match_locations(const struct matching *matching, struct ir_function *ir, enum matcher matcher);
 
 #endif

@@ -1,7 +1,5 @@
 #include "profile/model/context.h"
 
-#include "profile/model/profile.h"
-
 #include <string.h>
 #include <xxhash.h>
 

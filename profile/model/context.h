@@ -2,11 +2,9 @@
 #ifndef CSSPGO_MODEL_CONTEXT_H
 #define CSSPGO_MODEL_CONTEXT_H
 
-#include "profile/model/base.h"
+#include "profile/model/function.h"
 
 G_BEGIN_DECLS
-
-struct function;
 
 /* No reader or collector builds a deeper tree, so walking one may recurse. */
 enum { MAX_CONTEXT_DEPTH = 2000 };
@@ -15,6 +13,27 @@ enum { MAX_CONTEXT_DEPTH = 2000 };
 struct location {
   uint32_t offset, discriminator;
 };
+
+enum frame_link {
+  FRAME_INLINED,
+  FRAME_REJOINED, /* A part that GCC split off the parent's function, and then inlined back. */
+  FRAME_DETACHED, /* At no known call site. */
+};
+
+/* One copy of a source function inside a larger piece of code.  In an array of them, frame 0 is the
+   outermost function and a parent comes before its children. */
+struct inline_frame {
+  const struct function *function; /* NULL if unknown. */
+  uint32_t parent;                 /* NO_INDEX for whoever calls the code. */
+  struct location callsite;        /* In the parent. */
+  enum frame_link link;
+};
+
+static inline struct inline_frame frame_inlined_at(const struct function *function, uint32_t parent,
+                                                   uint32_t probe) {
+  const struct inline_frame frame = {function, parent, {probe, 0}, FRAME_INLINED};
+  return frame;
+}
 
 enum context_attribute {
   CONTEXT_WAS_INLINED = 1,
@@ -60,6 +79,11 @@ static inline struct location probe_location(uint32_t probe) {
 static inline int location_compare(struct location a, struct location b) {
   return a.offset != b.offset ? COMPARE(a.offset, b.offset)
                               : COMPARE(a.discriminator, b.discriminator);
+}
+
+/* Whether SHAPE, unless it is NULL, has a probe at LOCATION.  Probe 0 is let through. */
+static inline bool shape_has_location(const struct shape *shape, struct location location) {
+  return !shape || (!location.discriminator && location.offset <= shape_probe_count(shape));
 }
 
 /* The orders of a context's counts, targets, edges and children, as GCompareFuncs. */
@@ -117,6 +141,16 @@ uint64_t context_count(const struct context *context, struct location location);
 uint64_t context_target_count(const struct context *context, struct location location,
                               const char *callee);
 uint64_t context_edge_count(const struct context *context, uint32_t edge);
+/* Whether a base record holds CONTEXT's counts too, so that it must be skipped with its tree. */
+static inline bool context_is_duplicate(const struct context *context) {
+  return context->parent && (context->attributes & CONTEXT_DUPLICATED_INTO_BASE);
+}
+
+/* How often CONTEXT was entered.  An inlinee may have no head, but then its first probe tells. */
+static inline uint64_t context_entries(const struct context *context) {
+  return context->head ? context->head : context_count(context, probe_location(1));
+}
+
 /* The targets at LOCATION: returns the first, and how many there are. */
 const struct call_target *context_targets_at(const struct context *context,
                                              struct location location, uint32_t *count);

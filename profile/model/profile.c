@@ -220,20 +220,6 @@ void profile_absorb(struct profile *profile, struct profile *from) {
   }
 }
 
-static int unit_compare(const struct unit *a, const struct unit *b) {
-  if (!a || !b)
-    return COMPARE(a != NULL, b != NULL);
-  const int order = strcmp(a->name, b->name);
-  return order ? order : COMPARE(a->id, b->id);
-}
-
-int function_compare(const struct function *a, const struct function *b) {
-  if (a->name != b->name)
-    return strcmp(a->name, b->name);
-  const int order = a->unit == b->unit ? 0 : unit_compare(a->unit, b->unit);
-  return order ? order : COMPARE(a->checksum, b->checksum);
-}
-
 static int compare_unit_pointers(const void *a, const void *b) {
   return unit_compare(*(struct unit *const *)a, *(struct unit *const *)b);
 }

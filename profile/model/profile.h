@@ -4,27 +4,8 @@
 #define CSSPGO_MODEL_PROFILE_H
 
 #include "profile/model/context.h"
-#include "profile/model/shape.h"
 
 G_BEGIN_DECLS
-
-/* A translation unit, known by its base name and what it defines, never by its path. */
-struct unit {
-  const char *name;
-  GPtrArray *symbols;    /* Its external definitions that no other unit may repeat, sorted. */
-  uint64_t id;           /* A hash of the two. */
-  GHashTable *functions; /* The set of struct function that it defines, shared ones included. */
-};
-
-/* One version of a function.  Name, unit and checksum together identify it. */
-struct function {
-  const char *name;  /* The linkage name. */
-  struct unit *unit; /* NULL if many units may define it (COMDAT), or in a profile from LLVM. */
-  uint64_t checksum; /* 0 in a line-based profile. */
-  bool is_static;
-  struct shape *shape;  /* Owned.  NULL in a profile from LLVM. */
-  struct context *root; /* Owned.  NULL unless it is the outermost frame of a context. */
-};
 
 enum profile_layout {
   LAYOUT_FLAT,
@@ -116,15 +97,9 @@ void profile_absorb(struct profile *profile, struct profile *from);
 GPtrArray *sorted_units(GHashTable *units);
 GPtrArray *sorted_functions(GHashTable *functions);
 GPtrArray *sorted_names(GHashTable *names);
-int function_compare(const struct function *a, const struct function *b);
 
 /* A hash of the function's identity that is the same in every run and release. */
 uint64_t function_id(const struct function *function);
-
-/* Whether SHAPE, unless it is NULL, has a probe at LOCATION.  Probe 0 is let through. */
-static inline bool shape_has_location(const struct shape *shape, struct location location) {
-  return !shape || (!location.discriminator && location.offset <= shape_probe_count(shape));
-}
 
 /* FUNCTION's root context, made if need be. */
 struct context *function_root(struct function *function);

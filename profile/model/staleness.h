@@ -6,30 +6,30 @@
 
 G_BEGIN_DECLS
 
-/* The report's figures.  Stored in this order: only ever append. */
-enum figure {
-  FIGURE_MISMATCHED_FUNCTIONS,
-  FIGURE_PROFILED_FUNCTIONS,
-  FIGURE_MISMATCHED_FUNCTION_SAMPLES,
-  FIGURE_SAMPLES,
-  FIGURE_MISMATCHED_CALLSITES,
-  FIGURE_PROFILED_CALLSITES,
-  FIGURE_MISMATCHED_CALLSITE_SAMPLES,
-  FIGURE_CALLSITES_FOR_MATCHING,
-  FIGURE_RECOVERED_CALLSITES,
-  FIGURE_NEWLY_MISMATCHED_CALLSITES,
-  FIGURE_STILL_MISMATCHED_CALLSITES,
-  FIGURE_STILL_MISMATCHED_CALLSITE_SAMPLES,
-  FIGURE_RENAMED_FUNCTIONS,
-  FIGURE_LOST_SAMPLES,
-  FIGURE_COUNT
+/* The report's statistics.  Stored in this order: only ever append. */
+enum statistic {
+  STAT_MISMATCHED_FUNCTIONS,
+  STAT_PROFILED_FUNCTIONS,
+  STAT_MISMATCHED_FUNCTION_SAMPLES,
+  STAT_SAMPLES,
+  STAT_MISMATCHED_CALLSITES,
+  STAT_PROFILED_CALLSITES,
+  STAT_MISMATCHED_CALLSITE_SAMPLES,
+  STAT_CALLSITES_FOR_MATCHING,
+  STAT_RECOVERED_CALLSITES,
+  STAT_NEWLY_MISMATCHED_CALLSITES,
+  STAT_STILL_MISMATCHED_CALLSITES,
+  STAT_STILL_MISMATCHED_CALLSITE_SAMPLES,
+  STAT_RENAMED_FUNCTIONS,
+  STAT_LOST_SAMPLES,
+  STAT_COUNT
 };
 
-enum record_fate {
-  FATE_EXACT,     /* Its function is unchanged. */
-  FATE_RECOVERED, /* Matched onto changed or renamed code. */
-  FATE_GIVEN_UP,  /* Its function is here, but matched too poorly or with matcher=none. */
-  FATE_UNCLAIMED, /* The unit once defined it, and nothing in it takes its counts now. */
+enum match_state {
+  MATCH_EXACT,     /* Its function is unchanged. */
+  MATCH_RECOVERED, /* Matched onto changed or renamed code. */
+  MATCH_GIVEN_UP,  /* Its function is here, but matched too poorly or with matcher=none. */
+  MATCH_ORPHAN,    /* The unit once defined it, and nothing in it takes its counts now. */
 };
 
 /* One row for each record with samples that the unit claims or once defined. */
@@ -39,25 +39,9 @@ struct record_staleness {
   const char *name;     /* Of the function that claims it; NULL if unclaimed. */
   bool is_shared;       /* Other units may report the same record. */
   bool hit_size_limit;  /* A cheaper matcher was used than the one asked for. */
-  enum record_fate fate;
-  uint64_t figures[FIGURE_COUNT];
+  enum match_state state;
+  uint64_t stats[STAT_COUNT];
 };
-
-/* The figure's name in JSON. */
-const char *figure_key(enum figure figure);
-
-/* Add ROW's figures to SUM. */
-void staleness_add(uint64_t sum[FIGURE_COUNT], const struct record_staleness *row);
-
-/* Whether FIGURES show any difference between the code and the profile. */
-bool staleness_is_stale(const uint64_t figures[FIGURE_COUNT]);
-
-/* The share of samples that reached no block, from 0 to 100. */
-double staleness_lost_percent(const uint64_t figures[FIGURE_COUNT]);
-
-/* The report's sentences, to be freed with g_strfreev.  A line-based profile has no checksums to
-   tell of. */
-char **staleness_report(const uint64_t figures[FIGURE_COUNT], bool probe_based);
 
 G_END_DECLS
 

@@ -2,21 +2,21 @@
 
 #include "profile/remap/transfer.h"
 
-/* Spliced callees deepen a tree. */
-enum { SPLICING_MARGIN = 16 };
+/* Expanded callees deepen a tree. */
+enum { EXPANSION_MARGIN = 16 };
 
 struct rebasing {
   struct profile *rebased;
-  const struct lineage *lineage;
+  const struct matching *matching;
 };
 
-struct function *rebased_function(struct profile *rebased, const struct lineage *lineage,
-                                  struct heir *heir) {
-  if (!heir->rebased) {
-    heir->rebased = profile_import_function(rebased, heir->function);
-    g_hash_table_add(profile_import_unit(rebased, lineage->unit)->functions, heir->rebased);
+struct function *rebased_function(struct profile *rebased, const struct matching *matching,
+                                  struct ir_function *ir) {
+  if (!ir->rebased) {
+    ir->rebased = profile_import_function(rebased, ir->function);
+    g_hash_table_add(profile_import_unit(rebased, matching->unit)->functions, ir->rebased);
   }
-  return heir->rebased;
+  return ir->rebased;
 }
 
 static void rebase_tree(const struct rebasing *rebasing, const struct context *old,
@@ -58,22 +58,22 @@ static void copy_counts(struct context *into, const struct context *old, GHashTa
 
 static void copy_tree(const struct rebasing *rebasing, const struct context *old,
                       struct context *into, uint32_t depth) {
-  copy_counts(into, old, rebasing->lineage->renames);
+  copy_counts(into, old, rebasing->matching->renames);
   if (into->counts->len)
     context_sum_total(into);
   FOR_EACH_POINTER (const struct context, child, old->children)
     rebase_tree(rebasing, child, into, child->callsite, depth);
 }
 
-/* A spliced callee that has no context of its own here, as in a flat profile or in a recursion,
+/* A expanded callee that has no context of its own here, as in a flat profile or in a recursion,
    lends its average. */
-static struct frame_counts *find_frame_counts(const struct lineage *lineage,
+static struct frame_counts *find_frame_counts(const struct matching *matching,
                                               const struct expansion *expansion,
                                               const struct context *old) {
   struct frame_counts *counts = g_new0(struct frame_counts, expansion->frames->len);
   counts[0] = (struct frame_counts){old, context_entries(old)};
   for (uint32_t i = 1; i < expansion->frames->len; i++) {
-    const struct frame *frame = expansion_frame(expansion, i);
+    const struct inline_frame *frame = expansion_frame(expansion, i);
     const struct frame_counts *parent = &counts[frame->parent];
     const uint64_t calls = parent->context ? context_count(parent->context, frame->callsite) : 0;
     if (!calls)
@@ -83,13 +83,13 @@ static struct frame_counts *find_frame_counts(const struct lineage *lineage,
     const uint64_t head = context_entries(parent->context);
     counts[i].context = child && !context_is_duplicate(child)
                             ? child
-                            : lineage_record(lineage, frame->function)->flat;
+                            : matching_record(matching, frame->function)->flat;
     counts[i].entries = head ? count_scale(calls, parent->entries, head) : calls;
   }
   return counts;
 }
 
-/* Add the transferred counts to INTO and to the contexts of its spliced callees, and return those.
+/* Add the transferred counts to INTO and to the contexts of its expanded callees, and return those.
  */
 static struct context **attach_frames(const struct rebasing *rebasing,
                                       const struct expansion *today, const GPtrArray *counts,
@@ -97,22 +97,23 @@ static struct context **attach_frames(const struct rebasing *rebasing,
   struct context **contexts = g_new0(struct context *, today->frames->len);
   contexts[0] = into;
   for (uint32_t i = 0; i < today->frames->len; i++) {
-    const struct frame *frame = expansion_frame(today, i);
+    const struct inline_frame *frame = expansion_frame(today, i);
     if (!counts->pdata[i])
       continue;
     if (i > 0) {
-      struct heir *heir = g_hash_table_lookup(rebasing->lineage->heir_named, frame->function->name);
+      struct ir_function *ir =
+          g_hash_table_lookup(rebasing->matching->ir_named, frame->function->name);
       contexts[i] = context_child(contexts[frame->parent], frame->callsite,
-                                  rebased_function(rebasing->rebased, rebasing->lineage, heir));
+                                  rebased_function(rebasing->rebased, rebasing->matching, ir));
     }
     context_add_record(contexts[i], counts->pdata[i], 1);
   }
   return contexts;
 }
 
-/* One old context on its way through a mapping. */
+/* One old context on its way through a location map. */
 struct passage {
-  const struct mapping *mapping;
+  const struct location_map *map;
   const struct frame_counts *old;
   struct context **today; /* By frame. */
   GHashTable *absorbed;   /* From old contexts to their frames. */
@@ -121,28 +122,28 @@ struct passage {
 
 static uint32_t frame_depth(const struct passage *passage, uint32_t frame) {
   uint32_t depth = passage->depth;
-  for (; frame; frame = expansion_frame(passage->mapping->today, frame)->parent)
+  for (; frame; frame = expansion_frame(passage->map->today, frame)->parent)
     depth++;
   return depth;
 }
 
 static void rebase_children(const struct rebasing *rebasing, const struct passage *passage,
                             uint32_t frame) {
-  const struct mapping *mapping = passage->mapping;
+  const struct location_map *map = passage->map;
   FOR_EACH_POINTER (const struct context, child, passage->old[frame].context->children) {
     const uint32_t child_frame = GPOINTER_TO_UINT(g_hash_table_lookup(passage->absorbed, child));
     if (child_frame) {
       rebase_children(rebasing, passage, child_frame);
       continue;
     }
-    const uint32_t old_call = expansion_find_call(mapping->old, frame, child->callsite);
-    const uint32_t call = old_call == NO_INDEX ? NO_INDEX : mapping->today_calls[old_call];
+    const uint32_t old_call = expansion_find_call(map->old, frame, child->callsite);
+    const uint32_t call = old_call == NO_INDEX ? NO_INDEX : map->today_calls[old_call];
     if (call == NO_INDEX) {
       rebase_orphan(rebasing, child);
       continue;
     }
-    const struct call_origin *site = &mapping->today->calls[call];
-    const uint32_t caller = mapping->today->pieces[site->block].frame;
+    const struct call_origin *site = &map->today->calls[call];
+    const uint32_t caller = map->today->pieces[site->block].frame;
     rebase_tree(rebasing, child, passage->today[caller], site->location,
                 frame_depth(passage, caller));
   }
@@ -156,25 +157,25 @@ static uint64_t calls_left_for(const struct context *context) {
   return count_subtract(calls, context->head);
 }
 
-static void map_tree(const struct rebasing *rebasing, const struct mapping *mapping,
+static void map_tree(const struct rebasing *rebasing, const struct location_map *map,
                      const struct context *old, struct context *into, uint32_t depth) {
-  const struct lineage *lineage = rebasing->lineage;
-  g_autofree struct frame_counts *frames = find_frame_counts(lineage, mapping->old, old);
-  struct context *own = lineage->profile->layout == LAYOUT_NESTED ? own_counts(old) : NULL;
+  const struct matching *matching = rebasing->matching;
+  g_autofree struct frame_counts *frames = find_frame_counts(matching, map->old, old);
+  struct context *own = matching->profile->layout == LAYOUT_NESTED ? own_counts(old) : NULL;
   frames[0].context = own ? own : old;
-  const struct transfer transfer = {mapping, frames, lineage->profile->source, lineage->renames,
+  const struct transfer transfer = {map, frames, matching->profile->source, matching->renames,
                                     calls_left_for(into)};
   g_autoptr(GPtrArray) counts = transfer_counts(&transfer);
   frames[0].context = old;
   context_free(own);
   into->attributes |= old->attributes & ~CONTEXT_DUPLICATED_INTO_BASE;
 
-  g_autofree struct context **contexts = attach_frames(rebasing, mapping->today, counts, into);
+  g_autofree struct context **contexts = attach_frames(rebasing, map->today, counts, into);
   g_autoptr(GHashTable) absorbed = g_hash_table_new(NULL, NULL);
-  for (uint32_t i = 1; i < mapping->old->frames->len; i++)
-    if (mapping->absorbs[i] && frames[i].context)
+  for (uint32_t i = 1; i < map->old->frames->len; i++)
+    if (map->absorbs[i] && frames[i].context)
       g_hash_table_insert(absorbed, (void *)frames[i].context, GUINT_TO_POINTER(i));
-  rebase_children(rebasing, &(struct passage){mapping, frames, contexts, absorbed, depth}, 0);
+  rebase_children(rebasing, &(struct passage){map, frames, contexts, absorbed, depth}, 0);
 }
 
 /* PARENT has DEPTH frames.  Without one, OLD merges into its function's root. */
@@ -182,34 +183,34 @@ static void rebase_tree(const struct rebasing *rebasing, const struct context *o
                         struct context *parent, struct location site, uint32_t depth) {
   if (context_is_duplicate(old))
     return;
-  const struct heir *heir = lineage_record(rebasing->lineage, old->function)->heir;
-  if (!heir || !heir->rebased) {
+  const struct ir_function *ir = matching_record(rebasing->matching, old->function)->ir;
+  if (!ir || !ir->rebased) {
     FOR_EACH_POINTER (const struct context, child, old->children)
       rebase_orphan(rebasing, child);
     return;
   }
-  const bool has_room = parent && depth < MAX_CONTEXT_DEPTH - SPLICING_MARGIN;
+  const bool has_room = parent && depth < MAX_CONTEXT_DEPTH - EXPANSION_MARGIN;
   struct context *into =
-      has_room ? context_child(parent, site, heir->rebased) : function_root(heir->rebased);
+      has_room ? context_child(parent, site, ir->rebased) : function_root(ir->rebased);
   depth = has_room ? depth + 1 : 1;
-  if (heir->mapping)
-    map_tree(rebasing, heir->mapping, old, into, depth);
+  if (ir->map)
+    map_tree(rebasing, ir->map, old, into, depth);
   else
     copy_tree(rebasing, old, into, depth);
 }
 
 /* Guesses alone cannot place a function whose entry was never sampled. */
-static bool is_dropped(const struct heir *heir) {
-  return heir->given_up && (!heir->mapping || !heir_record(heir)->flat->head);
+static bool is_dropped(const struct ir_function *ir) {
+  return ir->given_up && (!ir->map || !ir_record(ir)->flat->head);
 }
 
-void rebase_contexts(struct profile *rebased, const struct lineage *lineage) {
-  profile_import_unit(rebased, lineage->unit);
-  FOR_EACH_POINTER (struct heir, heir, lineage->claimants)
-    if (heir_record(heir) && !is_dropped(heir))
-      rebased_function(rebased, lineage, heir);
-  const struct rebasing rebasing = {rebased, lineage};
-  FOR_EACH_POINTER (const struct record, record, lineage->records)
+void rebase_contexts(struct profile *rebased, const struct matching *matching) {
+  profile_import_unit(rebased, matching->unit);
+  FOR_EACH_POINTER (struct ir_function, ir, matching->with_versions)
+    if (ir_record(ir) && !is_dropped(ir))
+      rebased_function(rebased, matching, ir);
+  const struct rebasing rebasing = {rebased, matching};
+  FOR_EACH_POINTER (const struct record, record, matching->records)
     if (record->function->root)
       rebase_orphan(&rebasing, record->function->root);
 }

@@ -2,13 +2,13 @@
 #ifndef CSSPGO_REMAP_CONTEXTS_H
 #define CSSPGO_REMAP_CONTEXTS_H
 
-#include "profile/match/functions/function_map.h"
+#include "profile/match/functions/matching.h"
 
-/* HEIR's function in REBASED, which is added if need be. */
-struct function *rebased_function(struct profile *rebased, const struct lineage *lineage,
-                                  struct heir *heir);
+/* IR's function in REBASED, which is added if need be. */
+struct function *rebased_function(struct profile *rebased, const struct matching *matching,
+                                  struct ir_function *ir);
 
 /* Add to REBASED every function that has a record, with its contexts.  Heirs have been planned. */
-void rebase_contexts(struct profile *rebased, const struct lineage *lineage);
+void rebase_contexts(struct profile *rebased, const struct matching *matching);
 
 #endif

@@ -2,12 +2,13 @@
 #ifndef CSSPGO_REMAP_SYNTHETIC_H
 #define CSSPGO_REMAP_SYNTHETIC_H
 
-#include "profile/match/functions/function_map.h"
+#include "profile/match/functions/matching.h"
 
 /* Going down the call graph of REBASED, give each function the calls that its contexts do not
    account for, spread by its own counts or else by guesses.  A function that never ran is taken out
    if one that nothing is known about may call it; one that was never sampled gets a single call,
    and its name is added to UNSAMPLED unless changed code calls it more. */
-void feed_callees(struct profile *rebased, const struct lineage *lineage, GHashTable *unsampled);
+void synthesize_counts(struct profile *rebased, const struct matching *matching,
+                       GHashTable *unsampled);
 
 #endif

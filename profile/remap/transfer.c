@@ -1,7 +1,7 @@
 #include "profile/remap/transfer.h"
 
 #include "profile/match/cfg/guesses.h"
-#include "profile/match/functions/function_map.h"
+#include "profile/match/functions/matching.h"
 
 /* How much cooler than the old function's hottest block a guessed loop may be left. */
 enum { MAX_COOLING = 4 };
@@ -39,7 +39,7 @@ static bool is_shared_return(const struct shape_block *block) {
 }
 
 static struct reading read_block(const struct transfer *transfer, uint32_t index) {
-  const struct expansion *old = transfer->mapping->old;
+  const struct expansion *old = transfer->map->old;
   const struct piece *piece = &old->pieces[index];
   const struct shape_block *block = &old->shape->blocks[index];
   if (transfer->source == SOURCE_SAMPLES && is_shared_return(block))
@@ -52,7 +52,7 @@ static struct reading read_block(const struct transfer *transfer, uint32_t index
 
 /* EDGE is one of several out of the old block SOURCE. */
 static struct reading read_edge(const struct transfer *transfer, uint32_t source, uint32_t edge) {
-  const struct expansion *old = transfer->mapping->old;
+  const struct expansion *old = transfer->map->old;
   const struct piece *piece = &old->pieces[source];
   const struct shape *shape = expansion_frame(old, piece->frame)->function->shape;
   const uint32_t own =
@@ -66,7 +66,7 @@ static struct reading read_edge(const struct transfer *transfer, uint32_t source
 
 /* Whether some runs of an old block ended inside one of its calls. */
 static bool did_leak(const struct transfer *transfer, uint32_t index, uint64_t count) {
-  const struct expansion *old = transfer->mapping->old;
+  const struct expansion *old = transfer->map->old;
   const struct shape_block *block = &old->shape->blocks[index];
   if (!block->call_count || !block->edge_count || transfer->source != SOURCE_COUNTERS)
     return false;
@@ -81,9 +81,9 @@ static bool did_leak(const struct transfer *transfer, uint32_t index, uint64_t c
  */
 static void observe_block(const struct transfer *transfer, uint32_t index,
                           struct flow_graph *graph) {
-  const struct mapping *mapping = transfer->mapping;
-  const struct shape *shape = mapping->today->shape;
-  const struct link link = mapping->blocks[index];
+  const struct location_map *map = transfer->map;
+  const struct shape *shape = map->today->shape;
+  const struct link link = map->blocks[index];
   const struct reading old =
       link.old != NO_INDEX ? read_block(transfer, link.old) : (struct reading){0};
   const enum certainty if_zero = link.certainty == COUNT_MEASURED ? COUNT_ROUGH : COUNT_UNKNOWN;
@@ -100,12 +100,12 @@ static void observe_block(const struct transfer *transfer, uint32_t index,
                                .kind = edge->kind,
                                .guess = edge_guess(shape, block, edge)};
     flow->was_sampled =
-        transfer->source == SOURCE_SAMPLES && mapping->edges[i].certainty == COUNT_MEASURED;
-    if (!old.count || block->edge_count == 1 || mapping->edges[i].old == NO_INDEX)
+        transfer->source == SOURCE_SAMPLES && map->edges[i].certainty == COUNT_MEASURED;
+    if (!old.count || block->edge_count == 1 || map->edges[i].old == NO_INDEX)
       continue;
-    const struct reading taken = read_edge(transfer, link.old, mapping->edges[i].old);
+    const struct reading taken = read_edge(transfer, link.old, map->edges[i].old);
     flow->count = taken.count;
-    flow->certainty = MIN(taken.certainty, mapping->edges[i].certainty);
+    flow->certainty = MIN(taken.certainty, map->edges[i].certainty);
     if (taken.certainty && !flow->certainty)
       flow->guess = MAX(LEAST_BORROWED, (float)((double)taken.count / (double)old.count));
   }
@@ -113,14 +113,14 @@ static void observe_block(const struct transfer *transfer, uint32_t index,
 
 /* Where later probes read low, a way to abort would be the cheapest outlet for the surplus.  GCC
    merges such ways, so many have no probe. */
-static void close_dead_ends(const struct mapping *mapping, struct flow_graph *graph) {
-  const struct shape *shape = mapping->today->shape;
+static void close_dead_ends(const struct location_map *map, struct flow_graph *graph) {
+  const struct shape *shape = map->today->shape;
   bool returns = false;
   for (uint32_t i = 0; i < shape->block_count; i++)
     returns |= shape->blocks[i].returns;
   for (uint32_t i = 1; returns && i < shape->block_count; i++)
     if (!shape->blocks[i].edge_count && !shape->blocks[i].returns &&
-        mapping->blocks[i].certainty == COUNT_MEASURED)
+        map->blocks[i].certainty == COUNT_MEASURED)
       graph->blocks[i].certainty = COUNT_FIRM;
 }
 
@@ -128,7 +128,7 @@ static void observe(const struct transfer *transfer, struct flow_graph *graph) {
   for (uint32_t block = 0; block < graph->block_count; block++)
     observe_block(transfer, block, graph);
   if (transfer->source == SOURCE_SAMPLES)
-    close_dead_ends(transfer->mapping, graph);
+    close_dead_ends(transfer->map, graph);
   struct flow_block *entry = &graph->blocks[0];
   const uint64_t entries = transfer->old[0].entries, expected = MAX(entries, transfer->calls);
   if (transfer->source == SOURCE_COUNTERS)
@@ -159,7 +159,7 @@ static void infer(const struct transfer *transfer, struct flow_graph *graph) {
   flow_infer(graph);
   const uint64_t peak = old_peak(transfer);
   const uint32_t loop = find_cooled_loop(graph, peak);
-  if (loop == NO_INDEX || transfer->mapping->blocks[loop].certainty == COUNT_MEASURED)
+  if (loop == NO_INDEX || transfer->map->blocks[loop].certainty == COUNT_MEASURED)
     return;
   observe(transfer, graph);
   graph->blocks[loop] = (struct flow_block){peak, COUNT_ROUGH, false};
@@ -180,14 +180,14 @@ void transfer_targets(struct context *into, struct location site, uint64_t count
 
 static void write_call(const struct transfer *transfer, uint32_t call, uint64_t count,
                        struct context *into) {
-  const struct mapping *mapping = transfer->mapping;
-  const struct location site = mapping->today->calls[call].location;
-  const char *callee = mapping->today->shape->calls[call].callee;
+  const struct location_map *map = transfer->map;
+  const struct location site = map->today->calls[call].location;
+  const char *callee = map->today->shape->calls[call].callee;
   const uint32_t targets = into->targets->len;
   context_add_count(into, site, count);
-  if (mapping->old_calls[call] != NO_INDEX) {
-    const struct call_origin *old = &mapping->old->calls[mapping->old_calls[call]];
-    const struct context *from = transfer->old[mapping->old->pieces[old->block].frame].context;
+  if (map->old_calls[call] != NO_INDEX) {
+    const struct call_origin *old = &map->old->calls[map->old_calls[call]];
+    const struct context *from = transfer->old[map->old->pieces[old->block].frame].context;
     if (from)
       transfer_targets(into, site, count, from, old->location, transfer->renames);
   }
@@ -197,7 +197,7 @@ static void write_call(const struct transfer *transfer, uint32_t call, uint64_t 
 
 static void write_piece(const struct transfer *transfer, const struct flow_graph *graph,
                         uint32_t index, struct context *into) {
-  const struct expansion *today = transfer->mapping->today;
+  const struct expansion *today = transfer->map->today;
   const struct piece *piece = &today->pieces[index];
   const struct shape_block *block = &today->shape->blocks[index];
   const uint64_t count = graph->blocks[index].count;
@@ -207,7 +207,7 @@ static void write_piece(const struct transfer *transfer, const struct flow_graph
     write_call(transfer, block->first_call + i, count, into);
   if (!piece->is_last) {
     const uint32_t callee = today->pieces[today->shape->edges[block->first_edge].target].frame;
-    const struct frame *frame = expansion_frame(today, callee);
+    const struct inline_frame *frame = expansion_frame(today, callee);
     context_add_count(into, frame->callsite, count);
     context_add_target(into, frame->callsite, frame->function->name, count);
     return;
@@ -222,7 +222,7 @@ static void write_piece(const struct transfer *transfer, const struct flow_graph
 }
 
 GPtrArray *transfer_counts(const struct transfer *transfer) {
-  const struct expansion *today = transfer->mapping->today;
+  const struct expansion *today = transfer->map->today;
   const struct shape *shape = today->shape;
   g_autofree struct flow_block *blocks = g_new(struct flow_block, shape->block_count);
   g_autofree struct flow_edge *edges = g_new(struct flow_edge, shape->edge_count);
@@ -230,10 +230,11 @@ GPtrArray *transfer_counts(const struct transfer *transfer) {
   infer(transfer, &graph);
 
   GPtrArray *contexts = g_ptr_array_new_full(today->frames->len, (GDestroyNotify)context_free);
-  FOR_EACH_ELEMENT (const struct frame, frame, today->frames) {
-    const uint64_t head = blocks[frame->first_block].count;
+  FOR_EACH_ELEMENT (const struct inline_frame, frame, today->frames) {
+    const uint32_t first = today->first_blocks[contexts->len];
+    const uint64_t head = blocks[first].count;
     struct context *context = head ? context_new((struct function *)frame->function) : NULL;
-    for (uint32_t i = frame->first_block;
+    for (uint32_t i = first;
          context && i < shape->block_count && today->pieces[i].frame == contexts->len; i++)
       if (blocks[i].count)
         write_piece(transfer, &graph, i, context);

@@ -1,4 +1,4 @@
-/* Carrying one context's counts through a mapping. */
+/* Carrying one context's counts through a location map. */
 #ifndef CSSPGO_REMAP_TRANSFER_H
 #define CSSPGO_REMAP_TRANSFER_H
 
@@ -11,7 +11,7 @@ struct frame_counts {
 };
 
 struct transfer {
-  const struct mapping *mapping;
+  const struct location_map *map;
   const struct frame_counts *old; /* By old frame. */
   enum profile_source source;
   GHashTable *renames; /* Of call targets. */

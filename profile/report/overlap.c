@@ -72,25 +72,25 @@ enum { CLOSEST_KINSHIP = 2 * HOME_SAME_UNIT + 1 };
 
 /* What functions with at least that KINSHIP have in common; NULL if FUNCTION can have no such kin.
  */
-static GBytes *kinship_key(const struct function *function, int kinship) {
-  const enum home home = kinship / 2;
+static GBytes *kinship_key(const struct function *function, int provenance_of) {
+  const enum home home = provenance_of / 2;
   const struct unit *unit = function ? function->unit : NULL;
   if (!function || (home == HOME_SAME_UNIT && !unit))
     return NULL;
   const uint64_t key[] = {home == HOME_SAME_UNIT           ? unit->id
                           : home == HOME_SAME_NAME && unit ? (uintptr_t)unit->name
                                                            : 0,
-                          kinship % 2 ? function->checksum : 0};
+                          provenance_of % 2 ? function->checksum : 0};
   return g_bytes_new(key, sizeof key);
 }
 
 /* Give each of A the first of B that has KINSHIP with it.  Those that are paired become NULL. */
 static void pair_kin(struct comparison *comparison, void **a, uint32_t a_count, void **b,
-                     uint32_t b_count, int kinship) {
+                     uint32_t b_count, int provenance_of) {
   g_autoptr(GHashTable) queues = g_hash_table_new_full(
       g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, (GDestroyNotify)g_queue_free);
   for (uint32_t j = 0; j < b_count; j++) {
-    g_autoptr(GBytes) key = kinship_key(b[j], kinship);
+    g_autoptr(GBytes) key = kinship_key(b[j], provenance_of);
     if (!key)
       continue;
     GQueue *queue = g_hash_table_lookup(queues, key);
@@ -99,7 +99,7 @@ static void pair_kin(struct comparison *comparison, void **a, uint32_t a_count, 
     g_queue_push_tail(queue, &b[j]);
   }
   for (uint32_t i = 0; i < a_count; i++) {
-    g_autoptr(GBytes) key = kinship_key(a[i], kinship);
+    g_autoptr(GBytes) key = kinship_key(a[i], provenance_of);
     GQueue *queue = key ? g_hash_table_lookup(queues, key) : NULL;
     void **partner = queue ? g_queue_pop_head(queue) : NULL;
     if (partner)
@@ -114,8 +114,9 @@ static void compare_namesakes(struct comparison *comparison, void **a, uint32_t 
     compare_functions(comparison, *a, *b);
     return;
   }
-  for (int kinship = CLOSEST_KINSHIP; kinship >= 0 && a_count && b_count; kinship--)
-    pair_kin(comparison, a, a_count, b, b_count, kinship);
+  for (int provenance_of = CLOSEST_KINSHIP; provenance_of >= 0 && a_count && b_count;
+       provenance_of--)
+    pair_kin(comparison, a, a_count, b, b_count, provenance_of);
   for (uint32_t i = 0; i < a_count; i++)
     if (a[i])
       compare_functions(comparison, a[i], NULL);

@@ -48,8 +48,8 @@ static void add_bar(GString *page, const char *kind, double from, double width) 
                          from, width);
 }
 
-static void add_chart(GString *page, const struct ledger_totals *totals) {
-  const uint64_t samples = totals->figures[FIGURE_SAMPLES];
+static void add_chart(GString *page, const struct program_totals *totals) {
+  const uint64_t samples = totals->stats[STAT_SAMPLES];
   const struct {
     const char *kind, *verb;
     double percent;
@@ -73,10 +73,10 @@ static void begin_number(GString *page, uint64_t value) {
 }
 
 /* Bars are to the scale of the HEAVIEST row. */
-static void add_row(GString *page, const struct ledger_row *row, uint64_t all, uint64_t heaviest) {
+static void add_row(GString *page, const struct program_row *row, uint64_t all, uint64_t heaviest) {
   const struct record_staleness *record = &row->record;
-  const uint64_t samples = record->figures[FIGURE_SAMPLES];
-  const uint64_t lost = MIN(record->figures[FIGURE_LOST_SAMPLES], samples);
+  const uint64_t samples = record->stats[STAT_SAMPLES];
+  const uint64_t lost = MIN(record->stats[STAT_LOST_SAMPLES], samples);
   g_string_append(page, "<tr><td class='name'>");
   add_text(page, current_name(record), true);
   if (is_renamed(record)) {
@@ -86,7 +86,7 @@ static void add_row(GString *page, const struct ledger_row *row, uint64_t all, u
   }
   g_string_append(page, "</td><td>");
   add_text(page, row->unit_name ? row->unit_name : "", false);
-  g_string_append_printf(page, "</td><td>%s", fate_name(record));
+  g_string_append_printf(page, "</td><td>%s", state_name(record));
   begin_number(page, samples);
   g_string_append_printf(page, "%" PRIu64, samples);
   begin_number(page, lost);
@@ -111,9 +111,9 @@ static void add_table(GString *page, const struct staleness_view *view) {
                         "<th class='number'><button>Lost</button></th>"
                         "<th class='number'><button>Share of all</button></th>"
                         "</tr></thead><tbody>\n");
-  const struct ledger_row *first = view->stale->pdata[0];
-  FOR_EACH_POINTER (const struct ledger_row, row, view->stale)
-    add_row(page, row, view->totals.figures[FIGURE_SAMPLES], first->record.figures[FIGURE_SAMPLES]);
+  const struct program_row *first = view->stale->pdata[0];
+  FOR_EACH_POINTER (const struct program_row, row, view->stale)
+    add_row(page, row, view->totals.stats[STAT_SAMPLES], first->record.stats[STAT_SAMPLES]);
   g_string_append(page, "</tbody></table>\n");
 }
 
@@ -126,12 +126,12 @@ GBytes *staleness_page(const struct staleness_view *view) {
                          "<meta name='viewport' content='width=device-width,initial-scale=1'>\n"
                          "<title>%s</title>\n<style>\n%s</style></head><body>\n<h1>%s</h1>\n"
                          "<p>Of %" PRIu64 " samples in %" PRIu32 " unit%s:</p>\n",
-                         title->str, style, title->str, view->totals.figures[FIGURE_SAMPLES],
+                         title->str, style, title->str, view->totals.stats[STAT_SAMPLES],
                          view->unit_count, view->unit_count == 1 ? "" : "s");
   add_chart(page, &view->totals);
   add_table(page, view);
   g_string_append(page, "<h2>As the compiler reports it</h2>\n");
-  g_auto(GStrv) sentences = staleness_report(view->totals.figures, view->probe_based);
+  g_auto(GStrv) sentences = staleness_report(view->totals.stats, view->probe_based);
   for (char **sentence = sentences; *sentence; sentence++)
     g_string_append_printf(page, "<p>%s</p>\n", *sentence);
   g_string_append_printf(page, "<script>\n%s</script></body></html>\n", script);

@@ -1,6 +1,7 @@
 /* profgen-lite staleness: how well a profile still fits a whole program. */
 #include "profile/report/staleness_view.h"
 
+#include "profile/collect/elf/stats_section.h"
 #include "profile/format/bytes/file.h"
 #include "profile/tool/common/command.h"
 
@@ -75,7 +76,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state) {
   }
 }
 
-/* A file without figures is an error only if all are. */
+/* A file without statistics is an error only if all are. */
 static bool gather(const struct options *options, struct stats_search *search, GError **error) {
   g_autoptr(GPtrArray) complaints = g_ptr_array_new_with_free_func(g_free);
   for (int i = 0; i < options->path_count; i++) {
@@ -107,7 +108,7 @@ static uint32_t count_built_otherwise(const GArray *units, uint64_t profile_hash
 }
 
 static bool compare_with_profile(const char *path, const struct stats_search *search,
-                                 struct ledger *ledger, GError **error) {
+                                 struct program_staleness *program, GError **error) {
   if (!path) {
     const struct unit_stats *first = (const void *)search->units->data;
     if (count_built_otherwise(search->units, first->profile_hash))
@@ -123,35 +124,35 @@ static bool compare_with_profile(const char *path, const struct stats_search *se
   if (others)
     report_warning("%u of %u units were built with another profile than %s", others,
                    search->units->len, path);
-  ledger_close(ledger, profile);
+  program_staleness_close(program, profile);
   return true;
 }
 
 static bool enforce_limit(const struct options *options, const struct stats_search *search,
                           const struct staleness_view *view, GError **error) {
-  const double lost = staleness_lost_percent(view->totals.figures);
+  const double lost = staleness_lost_percent(view->totals.stats);
   if (lost > options->max_stale)
     return fail(error,
                 "the profile is too stale for %s: %.3g%% of its samples are lost, more than "
                 "--max-stale %g allows",
                 view->subject, lost, options->max_stale);
   /* An object may well be unprofiled, but not a whole program. */
-  if (search->has_program && !view->totals.figures[FIGURE_SAMPLES] && options->max_stale < 100)
+  if (search->has_program && !view->totals.stats[STAT_SAMPLES] && options->max_stale < 100)
     return fail(error, "no sample of the profile applies to %s: is it another program's?",
                 view->subject);
   return true;
 }
 
 static bool present(const struct options *options, const struct stats_search *search,
-                    const struct ledger *ledger, GError **error) {
-  g_autoptr(GPtrArray) stale = ledger_stale_rows(ledger);
+                    const struct program_staleness *program, GError **error) {
+  g_autoptr(GPtrArray) stale = program_stale_rows(program);
   g_autofree char *subject =
       options->path_count == 1
           ? g_strdup(options->paths[0])
           : g_strdup_printf("%s and %d more", options->paths[0], options->path_count - 1);
   struct staleness_view view = {.subject = subject,
                                 .unit_count = search->units->len,
-                                .totals = ledger_totals(ledger),
+                                .totals = program_totals(program),
                                 .stale = stale};
   FOR_EACH_ELEMENT (const struct unit_stats, unit, search->units)
     view.probe_based |= unit->probe_based;
@@ -163,7 +164,7 @@ static bool present(const struct options *options, const struct stats_search *se
     print_staleness_json(&view);
   else if (g_strcmp0(options->html, "-") != 0)
     print_staleness(&view, options->top);
-  fflush(stdout); /* The verdict comes after the figures, in a shared log too. */
+  fflush(stdout); /* The verdict comes after the statistics, in a shared log too. */
   return !options->has_limit || enforce_limit(options, search, &view, error);
 }
 
@@ -173,12 +174,12 @@ static bool assess(const struct options *options, GError **error) {
   struct stats_search search = {.names = names, .units = units};
   if (!gather(options, &search, error))
     return false;
-  struct ledger ledger = ledger_new();
+  struct program_staleness program = program_staleness_new();
   FOR_EACH_ELEMENT (const struct unit_stats, unit, units)
-    ledger_add(&ledger, unit->unit_name, unit->records);
-  const bool is_fine = compare_with_profile(options->profile, &search, &ledger, error) &&
-                       present(options, &search, &ledger, error);
-  ledger_clear(&ledger);
+    program_staleness_add(&program, unit->unit_name, unit->records);
+  const bool is_fine = compare_with_profile(options->profile, &search, &program, error) &&
+                       present(options, &search, &program, error);
+  program_staleness_clear(&program);
   return is_fine;
 }
 

@@ -54,7 +54,7 @@ static inline struct raw_function unit_function(const struct raw_unit *unit, uin
 /* What the words of a node or a link are. */
 static inline struct raw_function record_function(const struct raw_record *record) {
   if (record->kind == RAW_LINK)
-    return link_layout;
+    return link_sizes;
   return unit_function((const struct raw_unit *)record_words(record_at(record->unit)),
                        record->function);
 }

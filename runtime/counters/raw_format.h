@@ -1,4 +1,4 @@
-/* The layout of the counters in memory, which is also that of a raw file.  The plugin, the runtime
+/* The format of the counters in memory, which is also that of a raw file.  The plugin, the runtime
    and the reader all follow it.  SPDX-License-Identifier: MIT
 
    After its header a file is a sequence of records, each preceded by its slots:
@@ -13,7 +13,7 @@
    which loops keep in registers.  The count is the larger of the two words.
 
    Version 1 had no progress words, gave each node under a thread the site 0, and did not compress
-   a unit's plans. */
+   a unit's counter maps. */
 #ifndef CSSPGO_RUNTIME_COUNTERS_RAW_FORMAT_H
 #define CSSPGO_RUNTIME_COUNTERS_RAW_FORMAT_H
 
@@ -82,7 +82,7 @@ struct raw_function {
   uint32_t slot_count;
 };
 
-static const struct raw_function link_layout = {1, 0, 1};
+static const struct raw_function link_sizes = {1, 0, 1};
 
 /* The count of COUNTER among the WORDS of a node of FUNCTION. */
 static inline uint64_t raw_count(struct raw_function function, const uint64_t *words,

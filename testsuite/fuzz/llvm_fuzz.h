@@ -44,9 +44,9 @@ static void match_onto_loops(const struct profile *profile, enum matcher matcher
   struct unit *unit = profile_unit(today, profile_intern(today, "main.c"), NULL, 0);
   add_loop(today, unit, "main");
   add_loop(today, unit, "work");
-  struct match_result result =
-      match_unit(profile, today, unit, &(struct match_options){.matcher = matcher});
-  match_result_clear(&result);
+  struct rebase_result result =
+      rebase_unit(profile, today, unit, &(struct match_options){.matcher = matcher});
+  rebase_result_clear(&result);
 }
 
 static void try_decoder(decoder *decode, const uint8_t *data, size_t size) {

@@ -1,11 +1,11 @@
-/* Any bytes as a program with probes, whose every call then leads to every body. */
+/* Any bytes as a program with probes, whose every call then leads to every binary function. */
 #include "profile/collect/elf/binaries.h"
 #include "profile/collect/samples/attribute.h"
 #include "testsuite/fuzz/memory_file.h"
 
 enum { MAX_SAMPLES = 500 };
 
-static void add_sample(struct sample_counts *counts, const struct site *call,
+static void add_sample(struct sample_counts *counts, const struct branch_insn *call,
                        const struct extent *callee) {
   const struct trace_frame frames[] = {{callee->start, NULL}, {call->end, NULL}};
   const struct branch branches[] = {{callee->end - 1, callee->start},
@@ -23,7 +23,7 @@ static void sample_everything(const struct code *code, bool with_branches) {
   struct sample_counts *counts = sample_counts_new(code);
   unsigned samples = 0;
   FOR_EACH_ELEMENT (const struct extent, caller, code->extents)
-    FOR_EACH_ELEMENT (const struct site, call, code_body_at(code, caller->start)->sites)
+    FOR_EACH_ELEMENT (const struct branch_insn, call, code_function_at(code, caller->start)->insns)
       for (uint32_t i = 0; i < code->extents->len && samples < MAX_SAMPLES; i++, samples++)
         add_sample(counts, call, &g_array_index(code->extents, struct extent, i));
   attribute_counts(counts, with_branches);

@@ -8,11 +8,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   g_autoptr(GError) error = NULL;
   if (!stats_decode(data, size, "input", names, units, &error))
     return 0;
-  struct ledger ledger = ledger_new();
+  struct program_staleness program = program_staleness_new();
   FOR_EACH_ELEMENT (const struct unit_stats, unit, units)
-    ledger_add(&ledger, unit->unit_name, unit->records);
-  g_ptr_array_unref(ledger_stale_rows(&ledger));
-  g_strfreev(staleness_report(ledger_totals(&ledger).figures, true));
-  ledger_clear(&ledger);
+    program_staleness_add(&program, unit->unit_name, unit->records);
+  g_ptr_array_unref(program_stale_rows(&program));
+  g_strfreev(staleness_report(program_totals(&program).stats, true));
+  program_staleness_clear(&program);
   return 0;
 }

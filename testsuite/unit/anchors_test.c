@@ -54,15 +54,15 @@ START_TEST(a_lucky_match_can_be_lost) {
   g_autoptr(GArray) calls = sites("  ABEDE");
   bool hit_size_limit = false;
   g_autoptr(GArray) placed = place_sites(code, calls, MATCHER_OFFSET, &hit_size_limit);
-  uint64_t figures[FIGURE_COUNT] = {0};
-  count_call_sites(calls, code, placed, figures);
-  ck_assert_uint_eq(figures[FIGURE_PROFILED_CALLSITES], 5);
-  ck_assert_uint_eq(figures[FIGURE_MISMATCHED_CALLSITES], 4);
-  ck_assert_uint_eq(figures[FIGURE_MISMATCHED_CALLSITE_SAMPLES], 40);
-  ck_assert_uint_eq(figures[FIGURE_RECOVERED_CALLSITES], 4);
-  ck_assert_uint_eq(figures[FIGURE_NEWLY_MISMATCHED_CALLSITES], 1);
-  ck_assert_uint_eq(figures[FIGURE_STILL_MISMATCHED_CALLSITES], 1);
-  ck_assert_uint_eq(figures[FIGURE_STILL_MISMATCHED_CALLSITE_SAMPLES], 10);
+  uint64_t stats[STAT_COUNT] = {0};
+  count_call_sites(calls, code, placed, stats);
+  ck_assert_uint_eq(stats[STAT_PROFILED_CALLSITES], 5);
+  ck_assert_uint_eq(stats[STAT_MISMATCHED_CALLSITES], 4);
+  ck_assert_uint_eq(stats[STAT_MISMATCHED_CALLSITE_SAMPLES], 40);
+  ck_assert_uint_eq(stats[STAT_RECOVERED_CALLSITES], 4);
+  ck_assert_uint_eq(stats[STAT_NEWLY_MISMATCHED_CALLSITES], 1);
+  ck_assert_uint_eq(stats[STAT_STILL_MISMATCHED_CALLSITES], 1);
+  ck_assert_uint_eq(stats[STAT_STILL_MISMATCHED_CALLSITE_SAMPLES], 10);
 }
 END_TEST
 

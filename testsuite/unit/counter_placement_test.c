@@ -36,30 +36,30 @@ static void walk(struct experiment *e, GRand *random, uint32_t steps) {
   }
 }
 
-static void promote_some(struct experiment *e, struct counter_plan *plan, uint32_t arc_count) {
+static void promote_some(struct experiment *e, struct counter_map *map, uint32_t arc_count) {
   uint32_t promoted[ARCS], count = 0;
   for (uint32_t i = arc_count; e->promote_every && i--;)
-    if (e->arcs[i].value < plan->counters->len && e->arcs[i].value % e->promote_every == 0)
+    if (e->arcs[i].value < map->counters->len && e->arcs[i].value % e->promote_every == 0)
       promoted[count++] = i;
-  promote_counters(plan, e->arcs, arc_count, promoted, count);
+  promote_counters(map, e->arcs, arc_count, promoted, count);
   for (uint32_t i = 0; i < count; i++)
     ck_assert_uint_eq(e->arcs[promoted[i]].value, i);
 }
 
 static void count_and_derive(struct experiment *e, uint32_t arc_count, uint32_t vertex_count) {
-  struct counter_plan *plan = plan_new();
-  place_counters(plan, e->arcs, arc_count, vertex_count);
-  promote_some(e, plan, arc_count);
-  e->counter_count = plan->counters->len;
+  struct counter_map *map = counter_map_new();
+  place_counters(map, e->arcs, arc_count, vertex_count);
+  promote_some(e, map, arc_count);
+  e->counter_count = map->counters->len;
   uint64_t counters[ARCS], values[ARCS];
   for (uint32_t i = 0; i < arc_count; i++)
     if (e->arcs[i].value < e->counter_count)
       counters[e->arcs[i].value] = e->truth[i];
-  derive_values(plan, counters, values);
+  derive_values(map, counters, values);
   for (uint32_t i = 0; i < arc_count; i++)
     if (e->arcs[i].value != NO_INDEX)
       e->derived[i] = values[e->arcs[i].value];
-  plan_free(plan);
+  counter_map_free(map);
 }
 
 START_TEST(the_fewest_counters_give_every_count) {

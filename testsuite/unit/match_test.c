@@ -1,6 +1,7 @@
-/* match_unit on programs that are made up as shapes, and profiled by walking them. */
+/* rebase_unit on programs that are made up as shapes, and profiled by walking them. */
 #include "profile/model/layout.h"
 #include "profile/rebase.h"
+#include "profile/report/staleness.h"
 #include "testsuite/unit/unit.h"
 
 #include <string.h>
@@ -142,10 +143,10 @@ static struct profile *run(const struct program *program, int times) {
   return profile;
 }
 
-static struct match_result match(const struct profile *profile, const struct program *program,
-                                 enum matcher matcher) {
+static struct rebase_result match(const struct profile *profile, const struct program *program,
+                                  enum matcher matcher) {
   g_autoptr(profile_t) today = describe(program);
-  return match_unit(profile, today, unit_of(today), &(struct match_options){.matcher = matcher});
+  return rebase_unit(profile, today, unit_of(today), &(struct match_options){.matcher = matcher});
 }
 
 static void print_context(struct context *context, void *text) {
@@ -169,8 +170,8 @@ static void check_same_counts(const struct profile *a, const struct profile *b) 
   ck_assert_msg(g_string_equal(ours, theirs), "%.1500s\nis not\n%.1500s", ours->str, theirs->str);
 }
 
-static uint64_t figure(const struct match_result *result, enum figure which) {
-  uint64_t sum[FIGURE_COUNT] = {0};
+static uint64_t statistic(const struct rebase_result *result, enum statistic which) {
+  uint64_t sum[STAT_COUNT] = {0};
   FOR_EACH_ELEMENT (const struct record_staleness, row, result->records)
     staleness_add(sum, row);
   return sum[which];
@@ -223,12 +224,12 @@ START_TEST(unchanged_code_maps_to_itself) {
     const struct program program = random_program(random);
     g_autoptr(profile_t) profile = run(&program, 20);
     g_autoptr(profile_t) nested = profile_nest(profile, false);
-    struct match_result result = match(round % 3 ? profile : nested, &program, round % 4);
+    struct rebase_result result = match(round % 3 ? profile : nested, &program, round % 4);
     check_same_counts(result.rebased, profile);
-    ck_assert_uint_eq(figure(&result, FIGURE_MISMATCHED_FUNCTIONS), 0);
-    ck_assert_uint_eq(figure(&result, FIGURE_CALLSITES_FOR_MATCHING), 0);
-    ck_assert_uint_eq(figure(&result, FIGURE_LOST_SAMPLES), 0);
-    match_result_clear(&result);
+    ck_assert_uint_eq(statistic(&result, STAT_MISMATCHED_FUNCTIONS), 0);
+    ck_assert_uint_eq(statistic(&result, STAT_CALLSITES_FOR_MATCHING), 0);
+    ck_assert_uint_eq(statistic(&result, STAT_LOST_SAMPLES), 0);
+    rebase_result_clear(&result);
   }
 }
 END_TEST
@@ -239,11 +240,11 @@ START_TEST(a_merged_base_is_counted_once) {
     const struct program program = random_program(random);
     g_autoptr(profile_t) profile = run(&program, 20);
     g_autoptr(profile_t) nested = profile_nest(profile, true);
-    struct match_result result = match(nested, &program, MATCHER_SHAPE);
+    struct rebase_result result = match(nested, &program, MATCHER_SHAPE);
     g_autoptr(profile_t) ours = profile_flatten(result.rebased);
     g_autoptr(profile_t) theirs = profile_flatten(profile);
     check_same_counts(ours, theirs);
-    match_result_clear(&result);
+    rebase_result_clear(&result);
   }
 }
 END_TEST
@@ -262,11 +263,11 @@ START_TEST(straight_insertions_and_renames_give_a_fresh_profile) {
     if (program.functions[2].block_count > 8)
       rename_function(&program, 2, 33);
     g_autoptr(profile_t) fresh = run(&program, 20);
-    struct match_result result = match(old, &program, MATCHER_SHAPE);
+    struct rebase_result result = match(old, &program, MATCHER_SHAPE);
     check_same_counts(result.rebased, fresh);
-    ck_assert_uint_eq(figure(&result, FIGURE_STILL_MISMATCHED_CALLSITES), 0);
-    ck_assert_uint_eq(figure(&result, FIGURE_LOST_SAMPLES), 0);
-    match_result_clear(&result);
+    ck_assert_uint_eq(statistic(&result, STAT_STILL_MISMATCHED_CALLSITES), 0);
+    ck_assert_uint_eq(statistic(&result, STAT_LOST_SAMPLES), 0);
+    rebase_result_clear(&result);
   }
 }
 END_TEST
@@ -320,16 +321,16 @@ START_TEST(any_edit_gives_conserved_counts_and_consistent_figures) {
     }
     for (int edits = round % 20; edits--;)
       edit_at_random(&program, random);
-    struct match_result result = match(old, &program, MATCHER_OFFSET + round % 3);
+    struct rebase_result result = match(old, &program, MATCHER_OFFSET + round % 3);
     bool conserved = true;
     profile_walk(result.rebased, check_conserved, &conserved);
     ck_assert_msg(conserved, "round %d", round);
-    ck_assert_uint_eq(figure(&result, FIGURE_STILL_MISMATCHED_CALLSITES),
-                      figure(&result, FIGURE_MISMATCHED_CALLSITES) -
-                          figure(&result, FIGURE_RECOVERED_CALLSITES) +
-                          figure(&result, FIGURE_NEWLY_MISMATCHED_CALLSITES));
-    ck_assert_uint_le(figure(&result, FIGURE_LOST_SAMPLES), figure(&result, FIGURE_SAMPLES));
-    match_result_clear(&result);
+    ck_assert_uint_eq(statistic(&result, STAT_STILL_MISMATCHED_CALLSITES),
+                      statistic(&result, STAT_MISMATCHED_CALLSITES) -
+                          statistic(&result, STAT_RECOVERED_CALLSITES) +
+                          statistic(&result, STAT_NEWLY_MISMATCHED_CALLSITES));
+    ck_assert_uint_le(statistic(&result, STAT_LOST_SAMPLES), statistic(&result, STAT_SAMPLES));
+    rebase_result_clear(&result);
   }
 }
 END_TEST
@@ -352,14 +353,14 @@ START_TEST(blocks_get_their_counts_from_both_halves) {
   for (uint16_t hash = 20; hash < 23; hash++)
     insert_block(&program.functions[0], 3, (struct made_block){.hash = hash});
   g_autoptr(profile_t) fresh = run(&program, 1000);
-  struct match_result result = match(old, &program, matcher);
+  struct rebase_result result = match(old, &program, matcher);
   check_same_counts(result.rebased, fresh);
-  ck_assert_uint_eq(figure(&result, FIGURE_MISMATCHED_FUNCTIONS), 1);
-  ck_assert_uint_eq(figure(&result, FIGURE_MISMATCHED_CALLSITES), 1);
-  ck_assert_uint_eq(figure(&result, FIGURE_MISMATCHED_CALLSITE_SAMPLES), 1000);
-  ck_assert_uint_eq(figure(&result, FIGURE_CALLSITES_FOR_MATCHING), 2);
-  ck_assert_uint_eq(figure(&result, FIGURE_RECOVERED_CALLSITES), 1);
-  match_result_clear(&result);
+  ck_assert_uint_eq(statistic(&result, STAT_MISMATCHED_FUNCTIONS), 1);
+  ck_assert_uint_eq(statistic(&result, STAT_MISMATCHED_CALLSITES), 1);
+  ck_assert_uint_eq(statistic(&result, STAT_MISMATCHED_CALLSITE_SAMPLES), 1000);
+  ck_assert_uint_eq(statistic(&result, STAT_CALLSITES_FOR_MATCHING), 2);
+  ck_assert_uint_eq(statistic(&result, STAT_RECOVERED_CALLSITES), 1);
+  rebase_result_clear(&result);
 }
 END_TEST
 
@@ -372,14 +373,14 @@ START_TEST(a_context_whose_parent_is_dropped_joins_the_root) {
   g_autoptr(profile_t) old = run(&CHAIN, 100);
   struct program program = CHAIN;
   program.functions[1].blocks[1].hash++;
-  struct match_result result = match(old, &program, MATCHER_NONE);
+  struct rebase_result result = match(old, &program, MATCHER_NONE);
   ck_assert_ptr_null(find(result.rebased, 2));
   ck_assert_uint_eq(find(result.rebased, 3)->root->head, 100);
   const struct context *top = find(result.rebased, 1)->root;
   ck_assert_uint_eq(top->children->len, 1);
   ck_assert_uint_eq(top->targets->len, 2);
-  ck_assert_uint_eq(figure(&result, FIGURE_LOST_SAMPLES), 300);
-  match_result_clear(&result);
+  ck_assert_uint_eq(statistic(&result, STAT_LOST_SAMPLES), 300);
+  rebase_result_clear(&result);
 }
 END_TEST
 
@@ -396,11 +397,11 @@ START_TEST(a_context_without_counts_is_matched_too) {
   context_walk(find(old, 1)->root->children->pdata[0], forget_counts, NULL);
   struct program program = CHAIN;
   program.functions[1] = (struct made_function){2, 1, {{22, 3, 0, 0}}};
-  struct match_result result = match(old, &program, MATCHER_SHAPE);
+  struct rebase_result result = match(old, &program, MATCHER_SHAPE);
   const struct context *shrunk = find(result.rebased, 1)->root->children->pdata[0];
   ck_assert_ptr_null(context_find_count(shrunk, probe_location(4)));
   ck_assert_uint_eq(((const struct context *)shrunk->children->pdata[0])->callsite.offset, 2);
-  match_result_clear(&result);
+  rebase_result_clear(&result);
 }
 END_TEST
 
@@ -409,12 +410,12 @@ START_TEST(what_was_never_sampled_is_not_zero) {
   program.functions[program.function_count++] = (struct made_function){4, 1, {{40, 0, 0, 0}}};
   g_autoptr(profile_t) profile = run(&program, 100);
   profile->source = SOURCE_SAMPLES;
-  struct match_result result = match(profile, &program, MATCHER_SHAPE);
+  struct rebase_result result = match(profile, &program, MATCHER_SHAPE);
   const struct context *callee = find(result.rebased, 1)->root->children->pdata[0];
   ck_assert_uint_ge(context_count(callee, probe_location(2)), 1);
   ck_assert_uint_le(context_count(callee, probe_location(2)), 10);
   ck_assert_uint_eq(find(result.rebased, 4)->root->head, 1);
-  match_result_clear(&result);
+  rebase_result_clear(&result);
 }
 END_TEST
 
@@ -446,10 +447,10 @@ static struct profile *sampled_loop(const int caller[3], const int callee[4], bo
 
 static uint64_t rebased_count(const struct profile *profile, const struct program *program,
                               int function, uint32_t probe) {
-  struct match_result result = match(profile, program, MATCHER_SHAPE);
+  struct rebase_result result = match(profile, program, MATCHER_SHAPE);
   g_autoptr(profile_t) flat = profile_flatten(result.rebased);
   const uint64_t count = context_count(find(flat, function)->root, probe_location(probe));
-  match_result_clear(&result);
+  rebase_result_clear(&result);
   return count;
 }
 
@@ -492,10 +493,10 @@ START_TEST(what_later_probes_lack_does_not_go_to_abort) {
   }
   profile->source = SOURCE_SAMPLES;
   sample(function_root(find(profile, 1)), (int[]){9000, -1, 1000, -1, -1}, 5);
-  struct match_result result =
-      match_unit(profile, today, unit_of(today), &(struct match_options){.matcher = MATCHER_SHAPE});
+  struct rebase_result result = rebase_unit(profile, today, unit_of(today),
+                                            &(struct match_options){.matcher = MATCHER_SHAPE});
   ck_assert_uint_eq(context_count(find(result.rebased, 1)->root, probe_location(2)), 1);
-  match_result_clear(&result);
+  rebase_result_clear(&result);
 }
 END_TEST
 
@@ -505,11 +506,11 @@ START_TEST(one_record_has_one_heir) {
   rename_function(&program, 1, 8);
   program.functions[program.function_count] = program.functions[1];
   program.functions[program.function_count++].name = 7;
-  struct match_result result = match(old, &program, MATCHER_SHAPE);
+  struct rebase_result result = match(old, &program, MATCHER_SHAPE);
   ck_assert_ptr_nonnull(find(result.rebased, 8));
   ck_assert_ptr_null(find(result.rebased, 7));
-  ck_assert_uint_eq(figure(&result, FIGURE_RENAMED_FUNCTIONS), 1);
-  match_result_clear(&result);
+  ck_assert_uint_eq(statistic(&result, STAT_RENAMED_FUNCTIONS), 1);
+  rebase_result_clear(&result);
 }
 END_TEST
 
@@ -519,10 +520,10 @@ START_TEST(a_callee_in_another_unit_is_renamed_by_its_place) {
   g_autoptr(profile_t) old = run(&program, 100);
   program.functions[0].blocks[1].callee = 9;
   g_autoptr(profile_t) fresh = run(&program, 100);
-  struct match_result result = match(old, &program, MATCHER_SHAPE);
+  struct rebase_result result = match(old, &program, MATCHER_SHAPE);
   check_same_counts(result.rebased, fresh);
-  ck_assert_uint_eq(figure(&result, FIGURE_RECOVERED_CALLSITES), 1);
-  match_result_clear(&result);
+  ck_assert_uint_eq(statistic(&result, STAT_RECOVERED_CALLSITES), 1);
+  rebase_result_clear(&result);
 }
 END_TEST
 

@@ -1,3 +1,4 @@
+#include "profile/format/format.h"
 #include "profile/format/llvm/text.h"
 #include "profile/format/native/file.h"
 #include "profile/model/layout.h"

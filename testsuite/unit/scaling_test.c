@@ -1,4 +1,5 @@
 /* Each short cut that keeps a cost from growing must give what the long way gives. */
+#include "profile/format/format.h"
 #include "profile/format/llvm/extbinary.h"
 #include "profile/format/llvm/text.h"
 #include "profile/format/native/catalog.h"
@@ -175,13 +176,13 @@ static void assert_same_match(const struct profile *a, const struct profile *b,
                               const struct profile *today) {
   g_autoptr(GPtrArray) units = sorted_units(today->units);
   const struct match_options options = {.matcher = MATCHER_SHAPE};
-  struct match_result x = match_unit(a, today, units->pdata[0], &options);
-  struct match_result y = match_unit(b, today, units->pdata[0], &options);
+  struct rebase_result x = rebase_unit(a, today, units->pdata[0], &options);
+  struct rebase_result y = rebase_unit(b, today, units->pdata[0], &options);
   assert_same_profile(x.rebased, y.rebased);
   ck_assert_int_eq(x.probe_order, y.probe_order);
   ck_assert_uint_eq(x.records->len, y.records->len);
-  match_result_clear(&x);
-  match_result_clear(&y);
+  rebase_result_clear(&x);
+  rebase_result_clear(&y);
 }
 
 /* Returns the share of the file's functions that were read. */

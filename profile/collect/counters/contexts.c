@@ -26,31 +26,31 @@ struct placing {
   struct weight_histogram histogram;
 };
 
-static struct plan_site site_of(const struct counter_node *node) {
-  return plan_slot(node->key.parent->key.plan, node->key.site);
+static struct call_probe site_of(const struct counter_node *node) {
+  return counter_map_slot(node->key.parent->key.map, node->key.site);
 }
 
 static struct slot_state *slot_of(const struct counter_node *node) {
   struct counter_node *parent = node->key.parent;
   if (!parent->scratch)
-    parent->scratch = g_new0(struct slot_state, parent->key.plan->slots->len);
+    parent->scratch = g_new0(struct slot_state, parent->key.map->slots->len);
   return (struct slot_state *)parent->scratch + node->key.site;
 }
 
 static struct frame_state *weigh_frames(const struct counter_node *node, const uint64_t *values) {
-  const struct counter_plan *plan = node->key.plan;
+  const struct counter_map *map = node->key.map;
   const struct slot_state *slots = node->scratch;
-  struct frame_state *frames = g_new0(struct frame_state, plan->frames->len);
-  FOR_EACH_ELEMENT (const struct plan_probe, probe, plan->probes) {
+  struct frame_state *frames = g_new0(struct frame_state, map->frames->len);
+  FOR_EACH_ELEMENT (const struct mapped_probe, probe, map->probes) {
     uint64_t *weight = &frames[probe->frame].weight;
     *weight = count_add(*weight, values[probe->value]);
   }
-  for (uint32_t site = 0; slots && site < plan->slots->len; site++) {
-    uint64_t *weight = &frames[plan_slot(plan, site).frame].weight;
+  for (uint32_t site = 0; slots && site < map->slots->len; site++) {
+    uint64_t *weight = &frames[counter_map_slot(map, site).frame].weight;
     *weight = count_add(*weight, slots[site].weight);
   }
-  for (uint32_t i = plan->frames->len; i--;) {
-    const uint32_t caller = plan_frame_at(plan, i)->caller.frame;
+  for (uint32_t i = map->frames->len; i--;) {
+    const uint32_t caller = counter_map_frame(map, i)->parent;
     if (caller != NO_INDEX)
       frames[caller].weight = count_add(frames[caller].weight, frames[i].weight);
   }
@@ -67,33 +67,36 @@ static uint64_t *cold_weight(const struct placing *placing, const struct functio
   return &weights[probe];
 }
 
-static void note_call(struct placing *placing, const struct counter_plan *caller,
-                      struct plan_site site, uint64_t weight) {
+static void note_call(struct placing *placing, const struct counter_map *caller,
+                      struct call_probe site, uint64_t weight) {
   if (!weight)
     return;
   placing->histogram.frames[g_bit_storage(weight)]++;
   if (weight >= placing->threshold)
     return;
-  uint64_t *sum = cold_weight(placing, plan_frame_at(caller, site.frame)->function, site.probe);
+  uint64_t *sum = cold_weight(placing, counter_map_frame(caller, site.frame)->function, site.probe);
   *sum = count_add(*sum, weight);
 }
 
 /* NODE's children are weighed already. */
 static void weigh_node(struct placing *placing, const struct counter_node *node) {
-  const struct counter_plan *plan = node->key.plan;
+  const struct counter_map *map = node->key.map;
   uint64_t weight = 0;
   if (!node->key.is_link) {
-    g_autofree uint64_t *values = derived_values(plan, node->counts);
+    g_autofree uint64_t *values = derived_values(map, node->counts);
     g_autofree struct frame_state *frames = weigh_frames(node, values);
-    for (uint32_t i = 0; i < plan->frames->len; i++)
-      if (plan_frame_at(plan, i)->caller.frame == NO_INDEX)
+    for (uint32_t i = 0; i < map->frames->len; i++) {
+      const struct inline_frame *frame = counter_map_frame(map, i);
+      if (frame->parent == NO_INDEX)
         weight = count_add(weight, frames[i].weight);
       else
-        note_call(placing, plan, plan_frame_at(plan, i)->caller, frames[i].weight);
+        note_call(placing, map, (struct call_probe){frame->parent, frame->callsite.offset},
+                  frames[i].weight);
+    }
   }
   if (!node->key.parent)
     return;
-  note_call(placing, node->key.parent->key.plan, site_of(node), weight);
+  note_call(placing, node->key.parent->key.map, site_of(node), weight);
   slot_of(node)->weight = count_add(slot_of(node)->weight, MAX(weight, 1));
 }
 
@@ -119,15 +122,15 @@ static struct context *callee_context(struct context *caller, uint32_t probe,
 
 static void find_contexts(const struct placing *placing, const struct counter_node *node,
                           struct frame_state *frames) {
-  const struct counter_plan *plan = node->key.plan;
-  for (uint32_t i = 0; i < plan->frames->len; i++) {
+  const struct counter_map *map = node->key.map;
+  for (uint32_t i = 0; i < map->frames->len; i++) {
     if (!frames[i].weight)
       continue;
-    const struct plan_frame *frame = plan_frame_at(plan, i);
+    const struct inline_frame *frame = counter_map_frame(map, i);
     struct frame_state caller = {0};
-    uint32_t probe = frame->caller.probe;
-    if (frame->caller.frame != NO_INDEX) {
-      caller = frames[frame->caller.frame];
+    uint32_t probe = frame->callsite.offset;
+    if (frame->parent != NO_INDEX) {
+      caller = frames[frame->parent];
     } else if (node->key.parent) {
       caller = slot_of(node)->caller;
       probe = site_of(node).probe;
@@ -137,11 +140,11 @@ static void find_contexts(const struct placing *placing, const struct counter_no
         (struct function *)frame->function);
   }
   struct slot_state *slots = node->scratch;
-  for (uint32_t site = 0; slots && site < plan->slots->len; site++)
-    slots[site].caller = frames[plan_slot(plan, site).frame];
+  for (uint32_t site = 0; slots && site < map->slots->len; site++)
+    slots[site].caller = frames[counter_map_slot(map, site).frame];
 }
 
-static void add_probe(struct context *context, const struct plan_probe *probe, uint64_t count) {
+static void add_probe(struct context *context, const struct mapped_probe *probe, uint64_t count) {
   if (probe->is_edge) {
     context_add_edge(context, probe->id, count);
     return;
@@ -152,17 +155,17 @@ static void add_probe(struct context *context, const struct plan_probe *probe, u
 }
 
 static void add_node(const struct placing *placing, const struct counter_node *node) {
-  g_autofree uint64_t *values = derived_values(node->key.plan, node->counts);
+  g_autofree uint64_t *values = derived_values(node->key.map, node->counts);
   g_autofree struct frame_state *frames = weigh_frames(node, values);
   find_contexts(placing, node, frames);
-  FOR_EACH_ELEMENT (const struct plan_probe, probe, node->key.plan->probes)
+  FOR_EACH_ELEMENT (const struct mapped_probe, probe, node->key.map->probes)
     if (values[probe->value])
       add_probe(frames[probe->frame].context, probe, values[probe->value]);
 }
 
 static void add_link(const struct counter_node *link) {
   context_add_target(slot_of(link)->caller.context, probe_location(site_of(link).probe),
-                     plan_frame_at(link->key.plan, 0)->function->name, link->counts[0]);
+                     counter_map_frame(link->key.map, 0)->function->name, link->counts[0]);
 }
 
 /* Most light contexts are never made.  Returns the threshold. */

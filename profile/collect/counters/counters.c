@@ -27,9 +27,9 @@ struct counter_collector {
 /* The file in hand.  The arrays go by its entries. */
 struct reading {
   const struct raw_file *file;
-  const struct counter_plan **plans; /* Of a node, or of a link's target. */
-  bool *is_needed;                   /* It has counts, or leads to some. */
-  bool *is_stray;                    /* Its callers are unknown. */
+  const struct counter_map **maps; /* Of a node, or of a link's target. */
+  bool *is_needed;                 /* It has counts, or leads to some. */
+  bool *is_stray;                  /* Its callers are unknown. */
 };
 
 struct counter_collector *counters_new(GStringChunk *names) {
@@ -63,9 +63,9 @@ struct counter_account counters_account(const struct counter_collector *collecto
 static bool check_work(const struct reading *reading, const char *origin, GError **error) {
   uint64_t work = 0;
   for (uint32_t i = 0; i < reading->file->entries->len; i++) {
-    const struct counter_plan *plan = reading->plans[i];
+    const struct counter_map *map = reading->maps[i];
     if (raw_entry_at(reading->file, i)->kind == RAW_NODE)
-      work += (uint64_t)plan->frames->len + plan->probes->len + plan->tree->len;
+      work += (uint64_t)map->frames->len + map->probes->len + map->tree->len;
   }
   return work <= MAX_WORK || fail(error, "%s: more than 2^32 probes in all its contexts", origin);
 }
@@ -74,24 +74,25 @@ static bool check_work(const struct reading *reading, const char *origin, GError
    only found the last call site still in place.  So has main, wherever it arrives. */
 static bool is_stray(struct counter_units *units, const struct reading *reading, uint32_t node) {
   const struct raw_entry *entry = raw_entry_at(reading->file, node);
-  const struct counter_plan *caller = reading->plans[entry->parent];
-  const char *name = plan_frame_at(reading->plans[node], 0)->function->name;
+  const struct counter_map *caller = reading->maps[entry->parent];
+  const char *name = counter_map_frame(reading->maps[node], 0)->function->name;
   if (!caller || g_str_equal(name, "main"))
     return true;
-  const struct plan_site site = plan_slot(caller, entry->site);
-  const char *expected = direct_callee(plan_frame_at(caller, site.frame)->function, site.probe);
+  const struct call_probe site = counter_map_slot(caller, entry->site);
+  const char *expected = direct_callee(counter_map_frame(caller, site.frame)->function, site.probe);
   return expected && expected != name && counter_units_define(units, expected);
 }
 
-static struct raw_function layout_of(const struct reading *reading, uint32_t index) {
-  return raw_entry_at(reading->file, index)->kind == RAW_LINK ? link_layout
-                                                              : plan_layout(reading->plans[index]);
+static struct raw_function sizes_of(const struct reading *reading, uint32_t index) {
+  return raw_entry_at(reading->file, index)->kind == RAW_LINK
+             ? link_sizes
+             : counter_map_sizes(reading->maps[index]);
 }
 
 static bool has_counts(const struct reading *reading, uint32_t index) {
-  const struct raw_function layout = layout_of(reading, index);
-  for (uint32_t i = 0; i < layout.counter_count; i++)
-    if (raw_entry_count(reading->file, raw_entry_at(reading->file, index), layout, i))
+  const struct raw_function sizes = sizes_of(reading, index);
+  for (uint32_t i = 0; i < sizes.counter_count; i++)
+    if (raw_entry_count(reading->file, raw_entry_at(reading->file, index), sizes, i))
       return true;
   return false;
 }
@@ -100,7 +101,7 @@ static bool has_counts(const struct reading *reading, uint32_t index) {
 static void find_needed(struct counter_units *units, const struct reading *reading) {
   for (uint32_t i = reading->file->entries->len; i--;) {
     const struct raw_entry *entry = raw_entry_at(reading->file, i);
-    if (!reading->plans[i] || !(reading->is_needed[i] || has_counts(reading, i)))
+    if (!reading->maps[i] || !(reading->is_needed[i] || has_counts(reading, i)))
       continue;
     reading->is_needed[i] = true;
     reading->is_stray[i] = entry->kind == RAW_NODE && is_stray(units, reading, i);
@@ -115,16 +116,16 @@ static void add_nodes(struct counter_tree *tree, const struct reading *reading) 
     if (!reading->is_needed[i])
       continue;
     const struct raw_entry *entry = raw_entry_at(reading->file, i);
-    struct node_key key = {.plan = reading->plans[i], .is_link = entry->kind == RAW_LINK};
+    struct node_key key = {.map = reading->maps[i], .is_link = entry->kind == RAW_LINK};
     if (!reading->is_stray[i]) {
       key.parent = nodes[entry->parent];
       key.site = entry->site;
     }
     uint64_t *counts = (nodes[i] = counter_tree_node(tree, key))->counts;
-    const struct raw_function layout = layout_of(reading, i);
-    for (uint32_t counter = 0; counter < layout.counter_count; counter++)
+    const struct raw_function sizes = sizes_of(reading, i);
+    for (uint32_t counter = 0; counter < sizes.counter_count; counter++)
       counts[counter] =
-          count_add(counts[counter], raw_entry_count(reading->file, entry, layout, counter));
+          count_add(counts[counter], raw_entry_count(reading->file, entry, sizes, counter));
   }
 }
 
@@ -138,12 +139,12 @@ static struct weight_range folding_range(const struct counter_collector *collect
 
 static bool add_file(struct counter_collector *collector, const struct raw_file *file,
                      const char *origin, GError **error) {
-  g_autofree const struct counter_plan **plans =
-      g_new0(const struct counter_plan *, file->entries->len);
+  g_autofree const struct counter_map **maps =
+      g_new0(const struct counter_map *, file->entries->len);
   g_autofree bool *needed = g_new0(bool, file->entries->len);
   g_autofree bool *stray = g_new0(bool, file->entries->len);
-  const struct reading reading = {file, plans, needed, stray};
-  if (!counter_units_add(collector->units, file, origin, plans, error) ||
+  const struct reading reading = {file, maps, needed, stray};
+  if (!counter_units_add(collector->units, file, origin, maps, error) ||
       !check_work(&reading, origin, error))
     return false;
   find_needed(collector->units, &reading);

@@ -7,7 +7,7 @@ struct vertex {
   uint32_t leader; /* Towards the representative of its component. */
   /* The number of its tree arcs and the XOR of their indexes, which names the last one left. */
   uint32_t degree, arcs;
-  uint32_t number; /* In the plan. */
+  uint32_t number; /* In the counter map. */
 };
 
 static int compare_costs(const void *a, const void *b) {
@@ -64,7 +64,7 @@ static void number_vertices(struct vertex *vertices, uint32_t vertex_count,
     }
 }
 
-void place_counters(struct counter_plan *plan, struct flow_arc *arcs, uint32_t arc_count,
+void place_counters(struct counter_map *map, struct flow_arc *arcs, uint32_t arc_count,
                     uint32_t vertex_count) {
   g_autofree struct vertex *vertices = g_new0(struct vertex, vertex_count);
   for (uint32_t i = 0; i < vertex_count; i++)
@@ -74,55 +74,55 @@ void place_counters(struct counter_plan *plan, struct flow_arc *arcs, uint32_t a
 
   for (struct flow_arc *arc = arcs; arc < arcs + arc_count; arc++)
     if (arc->value != NO_INDEX) {
-      const struct plan_arc counter = {vertices[arc->from].number, vertices[arc->to].number};
-      arc->value = plan->counters->len;
-      g_array_append_val(plan->counters, counter);
+      const struct counter_arc counter = {vertices[arc->from].number, vertices[arc->to].number};
+      arc->value = map->counters->len;
+      g_array_append_val(map->counters, counter);
     }
-  g_array_set_size(plan->tree, forest_size);
+  g_array_set_size(map->tree, forest_size);
   for (uint32_t i = 0; i < vertex_count; i++)
     if (vertices[i].number) {
       struct flow_arc *arc = &arcs[vertices[i].arcs];
       const uint32_t index = vertices[i].number - 1;
-      arc->value = plan->counters->len + index;
-      g_array_index(plan->tree, struct plan_tree_arc, index) =
-          (struct plan_tree_arc){vertices[other_end(arc, i)].number, arc->to == i};
+      arc->value = map->counters->len + index;
+      g_array_index(map->tree, struct tree_arc, index) =
+          (struct tree_arc){vertices[other_end(arc, i)].number, arc->to == i};
     }
 }
 
-void promote_counters(struct counter_plan *plan, struct flow_arc *arcs, uint32_t arc_count,
+void promote_counters(struct counter_map *map, struct flow_arc *arcs, uint32_t arc_count,
                       const uint32_t *promoted, uint32_t promoted_count) {
-  const uint32_t counter_count = plan->counters->len;
+  const uint32_t counter_count = map->counters->len;
   g_autofree struct flow_arc **arc_of = g_new(struct flow_arc *, counter_count + 1);
   for (struct flow_arc *arc = arcs; arc < arcs + arc_count; arc++)
     if (arc->value < counter_count)
       arc_of[arc->value] = arc;
-  struct plan_arc *counters = (struct plan_arc *)plan->counters->data;
+  struct counter_arc *counters = (struct counter_arc *)map->counters->data;
   for (uint32_t front = 0; front < promoted_count; front++) {
     const uint32_t back = arcs[promoted[front]].value;
-    const struct plan_arc displaced = counters[front];
+    const struct counter_arc displaced = counters[front];
     counters[front] = counters[back];
     counters[back] = displaced;
     arc_of[back] = arc_of[front];
     arc_of[back]->value = back;
     arcs[promoted[front]].value = front;
   }
-  plan->promoted_count = promoted_count;
+  map->promoted_count = promoted_count;
 }
 
-void derive_values(const struct counter_plan *plan, const uint64_t *counters, uint64_t *values) {
+void derive_values(const struct counter_map *map, const uint64_t *counters, uint64_t *values) {
   /* Until its turn, a tree arc's value is what flows into its vertex less what flows out. */
-  uint64_t *surplus = values + plan->counters->len;
-  memset(surplus, 0, plan->tree->len * sizeof *surplus);
-  for (uint32_t i = 0; i < plan->counters->len; i++) {
-    const struct plan_arc arc = g_array_index(plan->counters, struct plan_arc, i);
+  uint64_t *surplus = values + map->counters->len;
+  memset(surplus, 0, map->tree->len * sizeof *surplus);
+  for (uint32_t i = 0; i < map->counters->len; i++) {
+    const struct counter_arc arc = g_array_index(map->counters, struct counter_arc, i);
     values[i] = counters[i];
     if (arc.from)
       surplus[arc.from - 1] -= counters[i];
     if (arc.to)
       surplus[arc.to - 1] += counters[i];
   }
-  for (uint32_t i = plan->tree->len; i--;) {
-    const struct plan_tree_arc arc = g_array_index(plan->tree, struct plan_tree_arc, i);
+  for (uint32_t i = map->tree->len; i--;) {
+    const struct tree_arc arc = g_array_index(map->tree, struct tree_arc, i);
     if (arc.parent)
       surplus[arc.parent - 1] += surplus[i];
     const uint64_t flow = arc.leaves_parent ? -surplus[i] : surplus[i];
@@ -130,9 +130,9 @@ void derive_values(const struct counter_plan *plan, const uint64_t *counters, ui
   }
 }
 
-uint64_t *derived_values(const struct counter_plan *plan, const uint64_t *counters) {
-  uint64_t *values = g_new(uint64_t, plan_value_count(plan) + 1);
-  derive_values(plan, counters, values);
+uint64_t *derived_values(const struct counter_map *map, const uint64_t *counters) {
+  uint64_t *values = g_new(uint64_t, counter_map_value_count(map) + 1);
+  derive_values(map, counters, values);
   return values;
 }
 

@@ -11,24 +11,25 @@ struct flow_arc {
   uint32_t from, to;
   uint64_t cost;  /* Of a counter here. */
   bool is_wanted; /* Whether its count is of interest. */
-  uint32_t value; /* Set to its index among the plan's values; may be NO_INDEX if not wanted. */
+  uint32_t
+      value; /* Set to its index among the counter map's values; may be NO_INDEX if not wanted. */
 };
 
-/* Fill PLAN's counters and tree at the least total cost. */
-void place_counters(struct counter_plan *plan, struct flow_arc *arcs, uint32_t arc_count,
+/* Fill MAP's counters and tree at the least total cost. */
+void place_counters(struct counter_map *map, struct flow_arc *arcs, uint32_t arc_count,
                     uint32_t vertex_count);
 
-/* Renumber PLAN's counters, which are placed, so that those of the arcs PROMOTED come first and in
+/* Renumber MAP's counters, which are placed, so that those of the arcs PROMOTED come first and in
    that order. */
-void promote_counters(struct counter_plan *plan, struct flow_arc *arcs, uint32_t arc_count,
+void promote_counters(struct counter_map *map, struct flow_arc *arcs, uint32_t arc_count,
                       const uint32_t *promoted, uint32_t promoted_count);
 
-/* Set VALUES, which has room for PLAN's counters and tree arcs, from COUNTERS.  A process that
+/* Set VALUES, which has room for MAP's counters and tree arcs, from COUNTERS.  A process that
    stopped in the middle of the function leaves errors of 1; no value is made negative by them. */
-void derive_values(const struct counter_plan *plan, const uint64_t *counters, uint64_t *values);
+void derive_values(const struct counter_map *map, const uint64_t *counters, uint64_t *values);
 
 /* The same in a new array. */
-uint64_t *derived_values(const struct counter_plan *plan, const uint64_t *counters);
+uint64_t *derived_values(const struct counter_map *map, const uint64_t *counters);
 
 /* Add the counts of CONTEXT's critical edges that cannot hold a counter (exceptions and computed
    jumps), as what their two ends have left over. */

@@ -115,16 +115,16 @@ void raw_clear(struct raw_file *file) {
 }
 
 bool raw_entry_fits(const struct raw_file *file, const struct raw_entry *entry,
-                    struct raw_function layout) {
-  return entry->slot_count == layout.slot_count &&
-         entry->word_count == (uint32_t)layout.counter_count + layout.promoted_count &&
+                    struct raw_function sizes) {
+  return entry->slot_count == sizes.slot_count &&
+         entry->word_count == (uint32_t)sizes.counter_count + sizes.promoted_count &&
          (entry->mark == NO_INDEX ||
-          raw_entry_at(file, entry->mark)->word_count == 2U * layout.counter_count);
+          raw_entry_at(file, entry->mark)->word_count == 2U * sizes.counter_count);
 }
 
 uint64_t raw_entry_count(const struct raw_file *file, const struct raw_entry *entry,
-                         struct raw_function layout, uint32_t counter) {
+                         struct raw_function sizes, uint32_t counter) {
   const uint64_t discarded =
       entry->mark == NO_INDEX ? 0 : raw_words(file, raw_entry_at(file, entry->mark))[2 * counter];
-  return count_subtract(raw_count(layout, raw_words(file, entry), counter), discarded);
+  return count_subtract(raw_count(sizes, raw_words(file, entry), counter), discarded);
 }

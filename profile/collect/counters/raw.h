@@ -35,13 +35,13 @@ static inline const uint64_t *raw_words(const struct raw_file *file,
   return (const uint64_t *)(const void *)(file->bytes + entry->offset + sizeof(struct raw_record));
 }
 
-/* Whether ENTRY, a node or a link, has the words and slots that LAYOUT says. */
+/* Whether ENTRY, a node or a link, has the words and slots that SIZES says. */
 bool raw_entry_fits(const struct raw_file *file, const struct raw_entry *entry,
-                    struct raw_function layout);
+                    struct raw_function sizes);
 
-/* A counter of an entry that fits LAYOUT, less what csspgo_reset left out. */
+/* A counter of an entry that fits SIZES, less what csspgo_reset left out. */
 uint64_t raw_entry_count(const struct raw_file *file, const struct raw_entry *entry,
-                         struct raw_function layout, uint32_t counter);
+                         struct raw_function sizes, uint32_t counter);
 
 bool raw_recognize(const void *data, size_t size);
 

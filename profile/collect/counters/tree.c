@@ -14,14 +14,14 @@ struct weighing {
 static unsigned hash_key(const void *data) {
   const struct node_key *key = data;
   const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
-  return (((uintptr_t)key->parent + key->site) * golden_ratio + (uintptr_t)key->plan) *
+  return (((uintptr_t)key->parent + key->site) * golden_ratio + (uintptr_t)key->map) *
              golden_ratio >>
          32;
 }
 
 static gboolean keys_are_equal(const void *a, const void *b) {
   const struct node_key *x = a, *y = b;
-  return x->parent == y->parent && x->plan == y->plan && x->site == y->site &&
+  return x->parent == y->parent && x->map == y->map && x->site == y->site &&
          x->is_link == y->is_link;
 }
 
@@ -38,7 +38,7 @@ void counter_tree_clear(struct counter_tree *tree) {
 }
 
 static uint32_t counters_of(struct node_key key) {
-  return key.is_link ? 1 : key.plan->counters->len;
+  return key.is_link ? 1 : key.map->counters->len;
 }
 
 static size_t node_size(struct node_key key) {
@@ -49,7 +49,7 @@ static void insert(struct counter_tree *tree, struct counter_node *node) {
   g_ptr_array_add(tree->nodes, node);
   g_hash_table_add(tree->set, node);
   tree->size += node_size(node->key);
-  tree->frames += node->key.is_link ? 0 : node->key.plan->frames->len;
+  tree->frames += node->key.is_link ? 0 : node->key.map->frames->len;
 }
 
 struct counter_node *counter_tree_node(struct counter_tree *tree, struct node_key key) {
@@ -69,12 +69,12 @@ static void add_counts(struct counter_node *into, const struct counter_node *fro
 
 /* SUMS has a struct context for each function. */
 static void add_to_functions(GHashTable *sums, const struct counter_node *node) {
-  const struct counter_plan *plan = node->key.plan;
-  g_autofree uint64_t *values = derived_values(plan, node->counts);
-  FOR_EACH_ELEMENT (const struct plan_probe, probe, plan->probes) {
+  const struct counter_map *map = node->key.map;
+  g_autofree uint64_t *values = derived_values(map, node->counts);
+  FOR_EACH_ELEMENT (const struct mapped_probe, probe, map->probes) {
     if (probe->is_edge || !values[probe->value])
       continue;
-    void *function = (void *)plan_frame_at(plan, probe->frame)->function;
+    void *function = (void *)counter_map_frame(map, probe->frame)->function;
     struct context *sum = g_hash_table_lookup(sums, function);
     if (!sum)
       g_hash_table_insert(sums, function, sum = context_new(function));
@@ -87,7 +87,7 @@ struct summary counter_tree_summary(const struct counter_tree *tree) {
   counter_tree_init(&flat);
   FOR_EACH_POINTER (const struct counter_node, node, tree->nodes)
     if (!node->key.is_link)
-      add_counts(counter_tree_node(&flat, (struct node_key){.plan = node->key.plan}), node);
+      add_counts(counter_tree_node(&flat, (struct node_key){.map = node->key.map}), node);
   g_autoptr(GHashTable) sums =
       g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)context_free);
   FOR_EACH_POINTER (const struct counter_node, node, flat.nodes)
@@ -111,9 +111,9 @@ static struct weighing *weighing_of(const struct counter_node *node) {
 }
 
 static uint64_t own_weight(const struct counter_node *node) {
-  g_autofree uint64_t *values = derived_values(node->key.plan, node->counts);
+  g_autofree uint64_t *values = derived_values(node->key.map, node->counts);
   uint64_t weight = 0;
-  FOR_EACH_ELEMENT (const struct plan_probe, probe, node->key.plan->probes)
+  FOR_EACH_ELEMENT (const struct mapped_probe, probe, node->key.map->probes)
     weight = count_add(weight, probe->is_edge ? 0 : values[probe->value]);
   return weight;
 }
@@ -163,7 +163,7 @@ static bool fold_once(struct counter_tree *tree, uint64_t threshold, bool keep_b
   for (uint32_t i = 0; i < before->len; i++) {
     struct counter_node *node = before->pdata[i];
     if (is_detached[i])
-      node->key = (struct node_key){.plan = node->key.plan};
+      node->key = (struct node_key){.map = node->key.map};
     else if (node->key.parent)
       node->key.parent = weighing_of(node->key.parent)->successor;
     struct counter_node *twin = g_hash_table_lookup(tree->set, &node->key);
@@ -189,7 +189,7 @@ void counter_tree_fold(struct counter_tree *tree, uint64_t threshold, uint64_t m
   struct weight_histogram histogram = {0};
   FOR_EACH_POINTER (const struct counter_node, node, tree->nodes)
     if (node->key.parent && !node->key.is_link)
-      histogram.frames[g_bit_storage(weighing_of(node)->total)] += node->key.plan->frames->len;
+      histogram.frames[g_bit_storage(weighing_of(node)->total)] += node->key.map->frames->len;
   const uint64_t with_room = least_weight_with_room(&histogram, max_frames);
   for (int round = 1; round <= MAX_ROUNDS; round++) {
     if (!fold_once(tree, MAX(with_room, threshold), round < MAX_ROUNDS))

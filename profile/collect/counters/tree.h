@@ -9,9 +9,9 @@
 /* Where a node lies in the tree, which identifies it. */
 struct node_key {
   struct counter_node *parent; /* NULL if the callers are unknown. */
-  const struct counter_plan *plan;
-  uint32_t site; /* A slot of the parent's plan; 0 without one. */
-  bool is_link;  /* It has one count: of the indirect calls that reached PLAN. */
+  const struct counter_map *map;
+  uint32_t site; /* A slot of the parent's counter map; 0 without one. */
+  bool is_link;  /* It has one count: of the indirect calls that reached MAP. */
 };
 
 struct counter_node {
@@ -24,7 +24,7 @@ struct counter_tree {
   GPtrArray *nodes; /* Parents first. */
   GHashTable *set;  /* The same. */
   size_t size;      /* In bytes. */
-  uint64_t frames;  /* Of all the nodes' plans, which bounds the number of contexts. */
+  uint64_t frames;  /* Of all the nodes' counter maps, which bounds the number of contexts. */
 };
 
 /* How many frames there are of each weight, by its number of bits. */

@@ -5,10 +5,10 @@
 struct known_unit {
   uint64_t hash;        /* First, as the key. */
   GPtrArray *functions; /* The profile's, in the order of the description. */
-  uint32_t plan_count;
-  struct counter_plan **plans; /* NULL until one is needed. */
+  uint32_t map_count;
+  struct counter_map **maps; /* NULL until one is needed. */
   bool *wanted;
-  bool lacks_plans;
+  bool lacks_maps;
 };
 
 struct counter_units {
@@ -20,10 +20,10 @@ struct counter_units {
 
 static void free_known_unit(void *data) {
   struct known_unit *unit = data;
-  for (uint32_t i = 0; i < unit->plan_count; i++)
-    g_clear_pointer(&unit->plans[i], plan_free);
+  for (uint32_t i = 0; i < unit->map_count; i++)
+    g_clear_pointer(&unit->maps[i], counter_map_free);
   g_ptr_array_unref(unit->functions);
-  g_free(unit->plans);
+  g_free(unit->maps);
   g_free(unit->wanted);
   g_free(unit);
 }
@@ -86,14 +86,14 @@ static struct known_unit *find_unit(struct counter_units *units, const struct ra
   unit = g_new(struct known_unit, 1);
   *unit = (struct known_unit){.hash = parts.head.hash,
                               .functions = functions,
-                              .plan_count = count,
-                              .plans = g_new0(struct counter_plan *, count),
+                              .map_count = count,
+                              .maps = g_new0(struct counter_map *, count),
                               .wanted = g_new0(bool, count)};
   g_hash_table_add(units->known, unit);
   return unit;
 }
 
-static bool has_plan(const struct raw_entry *entry) {
+static bool has_map(const struct raw_entry *entry) {
   return (entry->kind == RAW_NODE || entry->kind == RAW_LINK) && entry->unit != NO_INDEX;
 }
 
@@ -103,33 +103,33 @@ static bool misfits(const struct raw_entry *entry, const char *origin, GError **
 }
 
 /* KNOWN has the unit of each entry that is one. */
-static bool read_wanted_plans(const struct raw_file *file, struct known_unit **known,
-                              const char *origin, GStringChunk *names, GError **error) {
+static bool read_wanted_maps(const struct raw_file *file, struct known_unit **known,
+                             const char *origin, GStringChunk *names, GError **error) {
   FOR_EACH_ELEMENT (const struct raw_entry, entry, file->entries) {
-    if (!has_plan(entry))
+    if (!has_map(entry))
       continue;
     struct known_unit *unit = known[entry->unit];
-    if (entry->function >= unit->plan_count)
+    if (entry->function >= unit->map_count)
       return misfits(entry, origin, error);
     unit->wanted[entry->function] = true;
-    unit->lacks_plans |= !unit->plans[entry->function];
+    unit->lacks_maps |= !unit->maps[entry->function];
   }
   for (uint32_t i = 0; i < file->entries->len; i++) {
     struct known_unit *unit = known[i];
     struct raw_unit_parts parts;
-    if (!unit || !unit->lacks_plans)
+    if (!unit || !unit->lacks_maps)
       continue;
     if (!split_unit(file, raw_entry_at(file, i), origin, &parts, error) ||
-        !raw_unit_read_plans(&parts, unit->functions, unit->wanted, unit->plans, origin, names,
-                             error))
+        !raw_unit_read_maps(&parts, unit->functions, unit->wanted, unit->maps, origin, names,
+                            error))
       return false;
-    unit->lacks_plans = false;
+    unit->lacks_maps = false;
   }
   return true;
 }
 
 bool counter_units_add(struct counter_units *units, const struct raw_file *file, const char *origin,
-                       const struct counter_plan **plans, GError **error) {
+                       const struct counter_map **maps, GError **error) {
   g_autofree struct known_unit **known = g_new0(struct known_unit *, file->entries->len);
   g_ptr_array_set_size(units->current, 0);
   g_clear_pointer(&units->names, g_hash_table_unref);
@@ -140,14 +140,15 @@ bool counter_units_add(struct counter_units *units, const struct raw_file *file,
         return false;
       g_ptr_array_add(units->current, known[i]);
     }
-  if (!read_wanted_plans(file, known, origin, units->profile->names, error))
+  if (!read_wanted_maps(file, known, origin, units->profile->names, error))
     return false;
   for (uint32_t i = 0; i < file->entries->len; i++) {
     const struct raw_entry *entry = raw_entry_at(file, i);
-    if (!has_plan(entry))
+    if (!has_map(entry))
       continue;
-    plans[i] = known[entry->unit]->plans[entry->function];
-    if (!raw_entry_fits(file, entry, entry->kind == RAW_LINK ? link_layout : plan_layout(plans[i])))
+    maps[i] = known[entry->unit]->maps[entry->function];
+    if (!raw_entry_fits(file, entry,
+                        entry->kind == RAW_LINK ? link_sizes : counter_map_sizes(maps[i])))
       return misfits(entry, origin, error);
   }
   return true;

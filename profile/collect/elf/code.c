@@ -1,18 +1,18 @@
 #include "profile/collect/elf/code.h"
 
-static void free_body(void *data) {
-  struct body *body = data;
-  g_array_unref(body->scopes);
-  g_array_unref(body->blocks);
-  g_array_unref(body->points);
-  g_array_unref(body->sites);
-  g_free(body->detail);
-  g_free(body);
+static void free_binary_function(void *data) {
+  struct binary_function *compiled = data;
+  g_array_unref(compiled->scopes);
+  g_array_unref(compiled->blocks);
+  g_array_unref(compiled->points);
+  g_array_unref(compiled->insns);
+  g_free(compiled->detail);
+  g_free(compiled);
 }
 
 struct code *code_new(void) {
   struct code *code = g_new0(struct code, 1);
-  code->bodies = g_ptr_array_new_with_free_func(free_body);
+  code->functions = g_ptr_array_new_with_free_func(free_binary_function);
   code->extents = g_array_new(false, false, sizeof(struct extent));
   code->by_symbol = g_hash_table_new(NULL, NULL);
   code->by_name = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
@@ -21,23 +21,23 @@ struct code *code_new(void) {
 
 void code_free(struct code *code) {
   profile_free(code->build);
-  g_ptr_array_unref(code->bodies);
+  g_ptr_array_unref(code->functions);
   g_array_unref(code->extents);
   g_hash_table_unref(code->by_symbol);
   g_hash_table_unref(code->by_name);
   g_free(code);
 }
 
-struct body *code_add_body(struct code *code, uint64_t entry, uint32_t symbol) {
-  struct body *body = g_new0(struct body, 1);
-  body->entry = entry;
-  body->symbol = symbol;
-  body->scopes = g_array_new(false, false, sizeof(struct scope));
-  body->blocks = g_array_new(false, false, sizeof(struct machine_block));
-  body->points = g_array_new(false, false, sizeof(struct point));
-  body->sites = g_array_new(false, false, sizeof(struct site));
-  g_ptr_array_add(code->bodies, body);
-  return body;
+struct binary_function *code_add_function(struct code *code, uint64_t entry, uint32_t symbol) {
+  struct binary_function *compiled = g_new0(struct binary_function, 1);
+  compiled->entry = entry;
+  compiled->symbol = symbol;
+  compiled->scopes = g_array_new(false, false, sizeof(struct inline_frame));
+  compiled->blocks = g_array_new(false, false, sizeof(struct machine_block));
+  compiled->points = g_array_new(false, false, sizeof(struct point));
+  compiled->insns = g_array_new(false, false, sizeof(struct branch_insn));
+  g_ptr_array_add(code->functions, compiled);
+  return compiled;
 }
 
 void code_index_extents(struct code *code) {
@@ -50,10 +50,10 @@ void code_index_extents(struct code *code) {
       continue;
     covered = extent->end;
     g_array_index(code->extents, struct extent, kept++) = *extent;
-    void *symbol = GUINT_TO_POINTER(extent->body->symbol);
-    if (extent->start == extent->body->entry)
+    void *symbol = GUINT_TO_POINTER(extent->compiled->symbol);
+    if (extent->start == extent->compiled->entry)
       g_hash_table_insert(code->by_symbol, symbol,
-                          g_hash_table_contains(code->by_symbol, symbol) ? NULL : extent->body);
+                          g_hash_table_contains(code->by_symbol, symbol) ? NULL : extent->compiled);
   }
   g_array_set_size(code->extents, kept);
 }
@@ -98,39 +98,40 @@ uint32_t count_before(const GArray *sorted, uint64_t address) {
   return low;
 }
 
-static struct body *described(struct body *body) {
-  if (body && body->describe) {
-    body->describe(body, body->detail);
-    body->describe = NULL;
+static struct binary_function *described(struct binary_function *compiled) {
+  if (compiled && compiled->describe) {
+    compiled->describe(compiled, compiled->detail);
+    compiled->describe = NULL;
   }
-  return body;
+  return compiled;
 }
 
 const struct extent *code_extent_at(const struct code *code, uint64_t address) {
   const uint32_t count = count_before(code->extents, address + 1);
   const struct extent *extent =
       count ? &g_array_index(code->extents, struct extent, count - 1) : NULL;
-  return extent && address < extent->end && described(extent->body) ? extent : NULL;
+  return extent && address < extent->end && described(extent->compiled) ? extent : NULL;
 }
 
-struct body *code_body_at(const struct code *code, uint64_t address) {
+struct binary_function *code_function_at(const struct code *code, uint64_t address) {
   const struct extent *extent = code_extent_at(code, address);
-  return extent ? extent->body : NULL;
+  return extent ? extent->compiled : NULL;
 }
 
-struct body *code_body_of_symbol(const struct code *code, uint32_t symbol) {
+struct binary_function *code_function_of_symbol(const struct code *code, uint32_t symbol) {
   return described(g_hash_table_lookup(code->by_symbol, GUINT_TO_POINTER(symbol)));
 }
 
-static const struct site *site_at(const struct body *body, uint64_t address) {
-  const uint32_t count = count_before(body->sites, address + 1);
-  const struct site *site = count ? &g_array_index(body->sites, struct site, count - 1) : NULL;
-  return site && address < site->end ? site : NULL;
+static const struct branch_insn *site_at(const struct binary_function *compiled, uint64_t address) {
+  const uint32_t count = count_before(compiled->insns, address + 1);
+  const struct branch_insn *insn =
+      count ? &g_array_index(compiled->insns, struct branch_insn, count - 1) : NULL;
+  return insn && address < insn->end ? insn : NULL;
 }
 
-const struct site *code_site_at(const struct code *code, uint64_t address) {
-  const struct body *body = code_body_at(code, address);
-  return body ? site_at(body, address) : NULL;
+const struct branch_insn *code_insn_at(const struct code *code, uint64_t address) {
+  const struct binary_function *compiled = code_function_at(code, address);
+  return compiled ? site_at(compiled, address) : NULL;
 }
 
 const struct shape_call *function_call_at(const struct function *function,
@@ -163,8 +164,8 @@ static bool has_address(const GArray *sorted, uint64_t address) {
   return count_before(sorted, address) != count_before(sorted, address + 1);
 }
 
-bool body_has_target(const struct body *body, uint64_t address) {
-  const struct site *before = site_at(body, address - 1);
-  return has_address(body->blocks, address) || has_address(body->points, address) ||
+bool binary_function_has_target(const struct binary_function *compiled, uint64_t address) {
+  const struct branch_insn *before = site_at(compiled, address - 1);
+  return has_address(compiled->blocks, address) || has_address(compiled->points, address) ||
          (before && before->end == address);
 }

@@ -9,22 +9,7 @@
 enum { ADDRESS_BITS = 48 };
 #define FOREIGN_ADDRESS UINT64_C(0) /* Any address outside the binaries. */
 
-/* How a scope hangs from its parent. */
-enum scope_link {
-  SCOPE_INLINED,
-  SCOPE_REJOINED, /* A part that GCC split off the parent's function, and then inlined back. */
-  SCOPE_DETACHED, /* At no known call site; the body's own scope too. */
-};
-
-/* One copy of a function inside a body.  A parent comes before its children. */
-struct scope {
-  struct function *function; /* NULL if unknown. */
-  enum scope_link link;
-  uint32_t parent;
-  struct location callsite;
-};
-
-/* Blocks, points and sites all begin with their address, and are sorted by it. */
+/* Blocks, points and branch instructions all begin with their address, and are sorted by it. */
 struct machine_block {
   uint64_t address;
   uint32_t instructions;
@@ -38,56 +23,57 @@ struct point {
   struct location location;
 };
 
-enum site_kind { SITE_CALL, SITE_TAIL_CALL, SITE_RETURN };
+enum insn_kind { INSN_CALL, INSN_TAIL_CALL, INSN_RETURN };
 
-struct site {
+struct branch_insn {
   uint64_t address, end;
-  enum site_kind kind;
-  struct body *body;
+  enum insn_kind kind;
+  struct binary_function *compiled;
   uint32_t scope;
   bool is_located; /* False for a call that the compiler made up. */
   struct location location;
-  uint32_t callee; /* A body's symbol, or 0 for an indirect call. */
+  uint32_t callee; /* A binary function's symbol, or 0 for an indirect call. */
 };
 
 /* What the compiler emitted for one symbol, with its cold part. */
-struct body {
+struct binary_function {
   uint64_t entry;
   uint32_t symbol;
-  bool is_part; /* Split off a function, whose context it continues. */
-  GArray *scopes, *blocks, *points, *sites;
-  /* If set, fills the arrays when they are first needed.  The body owns DETAIL. */
-  void (*describe)(struct body *body, void *detail);
+  bool is_part;   /* Split off a function, whose context it continues. */
+  GArray *scopes; /* struct inline_frame */
+  GArray *blocks, *points, *insns;
+  /* If set, fills the arrays when they are first needed.  The binary function owns DETAIL. */
+  void (*describe)(struct binary_function *compiled, void *detail);
   void *detail;
 };
 
 struct extent {
   uint64_t start, end;
-  struct body *body;
+  struct binary_function *compiled;
 };
 
 struct code {
   struct profile *build; /* The units and functions.  NULL until a binary is read. */
-  GPtrArray *bodies;
+  GPtrArray *functions;
   GArray *extents;       /* Sorted and disjoint after code_index_extents. */
-  GHashTable *by_symbol; /* To a body, or to NULL if several have the symbol. */
+  GHashTable *by_symbol; /* To a binary function, or to NULL if several have the symbol. */
   GHashTable *by_name;   /* To a GPtrArray of the functions of that name. */
 };
 
 struct code *code_new(void);
 void code_free(struct code *code);
 
-struct body *code_add_body(struct code *code, uint64_t entry, uint32_t symbol);
+struct binary_function *code_add_function(struct code *code, uint64_t entry, uint32_t symbol);
 /* Make what was added ready for lookups.  Of overlapping extents the first is kept. */
 void code_index_extents(struct code *code);
 void code_index_functions(struct code *code);
 
-/* These return NULL if there is none.  A body that they lead to is described. */
+/* These return NULL if there is none.  A binary function that they lead to is described. */
 const struct extent *code_extent_at(const struct code *code, uint64_t address);
-struct body *code_body_at(const struct code *code, uint64_t address);
-struct body *code_body_of_symbol(const struct code *code, uint32_t symbol);
+struct binary_function *code_function_at(const struct code *code, uint64_t address);
+struct binary_function *code_function_of_symbol(const struct code *code, uint32_t symbol);
 /* The call or return whose instruction covers ADDRESS. */
-const struct site *code_site_at(const struct code *code, uint64_t address);
+const struct branch_insn *code_insn_at(const struct code *code, uint64_t address);
 
 /* The call that FUNCTION's shape has at LOCATION, if it has a shape and such a call. */
 const struct shape_call *function_call_at(const struct function *function,
@@ -97,11 +83,12 @@ const struct shape_call *function_call_at(const struct function *function,
 struct function *code_callee(const struct code *code, const struct function *caller,
                              struct location location);
 
-/* For extents, blocks, points or sites: a stable sort, and how many lie before ADDRESS. */
+/* For extents, blocks, points or branch instructions: a stable sort, and how many lie before
+ * ADDRESS. */
 void sort_by_address(GArray *array);
 uint32_t count_before(const GArray *sorted, uint64_t address);
 
 /* Whether a branch may lead to ADDRESS. */
-bool body_has_target(const struct body *body, uint64_t address);
+bool binary_function_has_target(const struct binary_function *compiled, uint64_t address);
 
 #endif

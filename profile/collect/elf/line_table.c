@@ -12,10 +12,10 @@ struct subprogram {
   Dwarf_Die die, unit; /* UNIT has the line table. */
 };
 
-/* The work of describing one body. */
+/* The work of describing one binary function. */
 struct description {
   const struct subprogram *subprogram;
-  struct body *body;
+  struct binary_function *compiled;
   GArray *extents;
   GArray *block_starts; /* uint64_t */
   GArray *first_lines;  /* uint32_t, by scope. */
@@ -69,12 +69,13 @@ static void add_transfer(struct description *work, uint64_t address,
   const bool jumps = category == ZYDIS_CATEGORY_UNCOND_BR || category == ZYDIS_CATEGORY_COND_BR;
   if (!jumps && category != ZYDIS_CATEGORY_CALL && category != ZYDIS_CATEGORY_RET)
     return;
-  struct site site = {.address = address, .end = address + instruction->length, .body = work->body};
-  site.kind = jumps ? SITE_TAIL_CALL : category == ZYDIS_CATEGORY_CALL ? SITE_CALL : SITE_RETURN;
-  if (site.kind != SITE_CALL)
-    g_array_append_val(work->block_starts, site.end);
+  struct branch_insn insn = {
+      .address = address, .end = address + instruction->length, .compiled = work->compiled};
+  insn.kind = jumps ? INSN_TAIL_CALL : category == ZYDIS_CATEGORY_CALL ? INSN_CALL : INSN_RETURN;
+  if (insn.kind != INSN_CALL)
+    g_array_append_val(work->block_starts, insn.end);
   if (instruction->raw.imm[0].is_relative) {
-    const uint64_t target = site.end + instruction->raw.imm[0].value.u;
+    const uint64_t target = insn.end + instruction->raw.imm[0].value.u;
     if (jumps && is_inside(work->extents, target)) {
       g_array_append_val(work->block_starts, target);
       return;
@@ -82,9 +83,9 @@ static void add_transfer(struct description *work, uint64_t address,
     /* A call through the PLT may lead anywhere, like an indirect one. */
     if (g_hash_table_contains(work->subprogram->code->by_symbol,
                               GUINT_TO_POINTER(symbol_at(target))))
-      site.callee = symbol_at(target);
+      insn.callee = symbol_at(target);
   }
-  g_array_append_val(work->body->sites, site);
+  g_array_append_val(work->compiled->insns, insn);
 }
 
 static void disassemble(struct description *work, const struct extent *extent) {
@@ -102,7 +103,7 @@ static void disassemble(struct description *work, const struct extent *extent) {
       continue;
     }
     const struct point point = {.address = address, .size = instruction.length};
-    g_array_append_val(work->body->points, point);
+    g_array_append_val(work->compiled->points, point);
     add_transfer(work, address, &instruction);
     address += instruction.length;
   }
@@ -115,14 +116,14 @@ static struct location locate(const struct description *work, uint32_t scope, ui
 }
 
 /* Give DIE's instructions to a new scope; those inlined into it will take theirs in turn. */
-static uint32_t add_scope(struct description *work, Dwarf_Die *die, struct scope scope) {
-  const uint32_t index = work->body->scopes->len;
+static uint32_t add_scope(struct description *work, Dwarf_Die *die, struct inline_frame scope) {
+  const uint32_t index = work->compiled->scopes->len;
   const uint32_t first_line = number_attribute(die, DW_AT_decl_line);
   scope.function = function_of(work->subprogram->code->build, die);
-  g_array_append_val(work->body->scopes, scope);
+  g_array_append_val(work->compiled->scopes, scope);
   g_array_append_val(work->first_lines, first_line);
 
-  GArray *points = work->body->points;
+  GArray *points = work->compiled->points;
   g_autoptr(GArray) extents = extents_of(work->subprogram->binary, die);
   FOR_EACH_ELEMENT (const struct extent, extent, extents) {
     const uint32_t end = count_before(points, extent->end);
@@ -143,7 +144,8 @@ static void add_inlined_scopes(struct description *work, Dwarf_Die *die, uint32_
       const struct location callsite =
           locate(work, parent, number_attribute(&child, DW_AT_call_line),
                  number_attribute(&child, GNU_DISCRIMINATOR_ATTRIBUTE));
-      const struct scope scope = {.link = SCOPE_INLINED, .parent = parent, .callsite = callsite};
+      const struct inline_frame scope = {
+          .link = FRAME_INLINED, .parent = parent, .callsite = callsite};
       add_inlined_scopes(work, &child, add_scope(work, &child, scope), depth + 1);
     } else if (tag != DW_TAG_subprogram) {
       add_inlined_scopes(work, &child, parent, depth + 1);
@@ -153,7 +155,7 @@ static void add_inlined_scopes(struct description *work, Dwarf_Die *die, uint32_
 
 static void locate_instructions(const struct description *work) {
   Dwarf_Die unit = work->subprogram->unit;
-  FOR_EACH_ELEMENT (struct point, point, work->body->points) {
+  FOR_EACH_ELEMENT (struct point, point, work->compiled->points) {
     Dwarf_Line *row = dwarf_getsrc_die(&unit, point->address - work->subprogram->binary->base);
     int line = 0;
     unsigned discriminator = 0;
@@ -163,68 +165,68 @@ static void locate_instructions(const struct description *work) {
     else
       point->scope = NO_INDEX;
   }
-  FOR_EACH_ELEMENT (struct site, site, work->body->sites) {
-    const GArray *points = work->body->points;
+  FOR_EACH_ELEMENT (struct branch_insn, insn, work->compiled->insns) {
+    const GArray *points = work->compiled->points;
     const struct point *point =
-        &g_array_index(points, struct point, count_before(points, site->address));
-    site->is_located = point->scope != NO_INDEX;
-    site->scope = site->is_located ? point->scope : 0;
-    site->location = point->location;
+        &g_array_index(points, struct point, count_before(points, insn->address));
+    insn->is_located = point->scope != NO_INDEX;
+    insn->scope = insn->is_located ? point->scope : 0;
+    insn->location = point->location;
   }
 }
 
 static void add_blocks(const struct description *work) {
   sort_by_address(work->block_starts);
-  const GArray *points = work->body->points, *starts = work->block_starts;
+  const GArray *points = work->compiled->points, *starts = work->block_starts;
   for (uint32_t i = 0; i < starts->len; i++) {
     const uint64_t start = g_array_index(starts, uint64_t, i);
     const uint64_t end = i + 1 < starts->len ? g_array_index(starts, uint64_t, i + 1) : UINT64_MAX;
     const struct machine_block block = {start,
                                         count_before(points, end) - count_before(points, start)};
     if (block.instructions)
-      g_array_append_val(work->body->blocks, block);
+      g_array_append_val(work->compiled->blocks, block);
   }
 }
 
-static void describe_body(struct body *body, void *detail) {
+static void describe_function(struct binary_function *compiled, void *detail) {
   struct subprogram *subprogram = detail;
   g_autoptr(GArray) extents = extents_of(subprogram->binary, &subprogram->die);
   g_autoptr(GArray) block_starts = g_array_new(false, false, sizeof(uint64_t));
   g_autoptr(GArray) first_lines = g_array_new(false, false, sizeof(uint32_t));
-  struct description work = {subprogram, body, extents, block_starts, first_lines};
+  struct description work = {subprogram, compiled, extents, block_starts, first_lines};
   FOR_EACH_ELEMENT (const struct extent, extent, extents)
     disassemble(&work, extent);
-  sort_by_address(body->points);
-  sort_by_address(body->sites);
-  add_scope(&work, &subprogram->die, (struct scope){.link = SCOPE_DETACHED});
+  sort_by_address(compiled->points);
+  sort_by_address(compiled->insns);
+  add_scope(&work, &subprogram->die, (struct inline_frame){.link = FRAME_DETACHED});
   add_inlined_scopes(&work, &subprogram->die, 0, 0);
   locate_instructions(&work);
   add_blocks(&work);
 }
 
-static void add_body(const struct subprogram *subprogram) {
+static void add_function(const struct subprogram *subprogram) {
   Dwarf_Die die = subprogram->die;
   g_autoptr(GArray) extents = extents_of(subprogram->binary, &die);
   if (!extents->len)
     return;
   const uint64_t entry = g_array_index(extents, struct extent, 0).start;
-  struct body *body = code_add_body(subprogram->code, entry, symbol_at(entry));
-  body->describe = describe_body;
-  body->detail = g_memdup2(subprogram, sizeof *subprogram);
+  struct binary_function *compiled = code_add_function(subprogram->code, entry, symbol_at(entry));
+  compiled->describe = describe_function;
+  compiled->detail = g_memdup2(subprogram, sizeof *subprogram);
   FOR_EACH_ELEMENT (struct extent, extent, extents)
-    extent->body = body;
+    extent->compiled = compiled;
   g_array_append_vals(subprogram->code->extents, extents->data, extents->len);
 }
 
 /* Definitions may lie inside namespaces, classes and other functions. */
-static void add_bodies_below(struct subprogram parent, unsigned depth) {
+static void add_functions_below(struct subprogram parent, unsigned depth) {
   struct subprogram child = parent;
   if (depth > MAX_DIE_DEPTH || dwarf_child(&parent.die, &child.die) != 0)
     return;
   do {
     if (dwarf_tag(&child.die) == DW_TAG_subprogram)
-      add_body(&child);
-    add_bodies_below(child, depth + 1);
+      add_function(&child);
+    add_functions_below(child, depth + 1);
   } while (dwarf_siblingof(&child.die, &child.die) == 0);
 }
 
@@ -234,15 +236,15 @@ bool line_table_read(struct code *code, struct binary *binary, GError **error) {
   if (!binary_has_code(binary))
     return fail(error, "%s: has no machine code; name the program too, with another --binary",
                 binary->path);
-  const uint32_t known_bodies = code->bodies->len;
+  const uint32_t known_functions = code->functions->len;
   Dwarf_Die unit, split_unit;
   uint8_t type;
   for (Dwarf_CU *at = NULL;
        dwarf_get_units(binary_dwarf(binary), at, &at, NULL, &type, &unit, &split_unit) == 0;) {
     const bool is_split = type == DW_UT_skeleton && split_unit.addr;
-    add_bodies_below((struct subprogram){code, binary, is_split ? split_unit : unit, unit}, 0);
+    add_functions_below((struct subprogram){code, binary, is_split ? split_unit : unit, unit}, 0);
   }
   code_index_extents(code);
-  return code->bodies->len > known_bodies ||
+  return code->functions->len > known_functions ||
          fail(error, "%s: its DWARF describes no function", binary->path);
 }

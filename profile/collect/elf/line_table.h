@@ -4,7 +4,8 @@
 
 #include "profile/collect/elf/binary.h"
 
-/* Add BINARY's bodies to CODE.  Each is read when first needed, so BINARY must outlive CODE's use.
+/* Add BINARY's binary functions to CODE.  Each is read when first needed, so BINARY must outlive
+ * CODE's use.
  */
 bool line_table_read(struct code *code, struct binary *binary, GError **error);
 

@@ -24,12 +24,12 @@ struct seen_block {
   uint32_t block;
 };
 
-void drop_merged_tests(struct body *body) {
+void drop_merged_tests(struct binary_function *compiled) {
   g_autoptr(GHashTable) merged = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-  g_autofree struct seen_block *last = g_new0(struct seen_block, body->scopes->len);
-  FOR_EACH_ELEMENT (const struct point, point, body->points) {
+  g_autofree struct seen_block *last = g_new0(struct seen_block, compiled->scopes->len);
+  FOR_EACH_ELEMENT (const struct point, point, compiled->points) {
     const struct shape *shape =
-        g_array_index(body->scopes, struct scope, point->scope).function->shape;
+        g_array_index(compiled->scopes, struct inline_frame, point->scope).function->shape;
     const struct probe_place place = shape_find_probe(shape, point->location.offset);
     if (place.call != NO_INDEX)
       continue;
@@ -42,10 +42,10 @@ void drop_merged_tests(struct body *body) {
 
   /* The other copies of a probe go too, since they would count only some of its runs. */
   uint32_t kept = 0;
-  FOR_EACH_ELEMENT (const struct point, point, body->points) {
+  FOR_EACH_ELEMENT (const struct point, point, compiled->points) {
     const uint64_t key = probe_key(point);
     if (!g_hash_table_contains(merged, &key))
-      g_array_index(body->points, struct point, kept++) = *point;
+      g_array_index(compiled->points, struct point, kept++) = *point;
   }
-  g_array_set_size(body->points, kept);
+  g_array_set_size(compiled->points, kept);
 }

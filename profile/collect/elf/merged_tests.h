@@ -4,8 +4,8 @@
 
 #include "profile/collect/elf/code.h"
 
-/* Remove such probes from BODY, so that their counts are unknown and not those of the test before.
-   Its points must be in order, and be probes of their scopes' shapes. */
-void drop_merged_tests(struct body *body);
+/* Remove such probes from COMPILED, so that their counts are unknown and not those of the test
+   before. Its points must be in order, and be probes of their scopes' shapes. */
+void drop_merged_tests(struct binary_function *compiled);
 
 #endif

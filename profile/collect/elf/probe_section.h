@@ -18,18 +18,17 @@ enum { PROBE_SECTION_VERSION = 1 };
      for each function: u64 function_id, number of calls, and the line and column of each */
 #define UNITS_SECTION ".debug.csspgo_units"
 
-/* One record for each body of machine code, written with it, which under -flto is at link time:
-     u32 symbol_hash of its name; u8 1 if GCC split it off a function, else 0
-     number of scopes, and for each: u64 function_id or 0, u32 function_name_hash, and for all but
-       the first, which is the body's own, the SITE of the call that was inlined
-     events, in the order of their addresses
-   A SITE is a scope, a line, a column, and the last probe that the code before it has in that
-   scope, which tells apart the calls of one macro. */
+/* One record for each binary function of machine code, written with it, which under -flto is at
+   link time: u32 symbol_hash of its name; u8 1 if GCC split it off a function, else 0 number of
+   scopes, and for each: u64 function_id or 0, u32 function_name_hash, and for all but the first,
+   which is the binary function's own, the SITE of the call that was inlined events, in the order of
+   their addresses A SITE is a scope, a line, a column, and the last probe that the code before it
+   has in that scope, which tells apart the calls of one macro. */
 #define PROBES_SECTION ".debug.csspgo_probes"
 
 /* A byte, and what follows it.  A step is the distance from the previous address. */
 enum probe_event {
-  EVENT_START,     /* u64 address: of the body, or of its cold part. */
+  EVENT_START,     /* u64 address: of the binary function, or of its cold part. */
   EVENT_END,       /* step */
   EVENT_BLOCK,     /* step, number of instructions */
   EVENT_PROBE,     /* scope, probe id: in the current block. */

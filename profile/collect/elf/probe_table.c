@@ -20,13 +20,14 @@ struct reader {
   struct code *code;
   const struct binary *binary;
   const GArray *symbols;
-  GHashTable *by_id;          /* Owns each struct known_function. */
-  GHashTable *by_name_hash;   /* To one, or to NULL if several have the name. */
-  GPtrArray *scope_functions; /* The struct known_function, or NULL, of this body's scopes. */
+  GHashTable *by_id;        /* Owns each struct known_function. */
+  GHashTable *by_name_hash; /* To one, or to NULL if several have the name. */
+  GPtrArray
+      *scope_functions; /* The struct known_function, or NULL, of this binary function's scopes. */
 };
 
 /* A SITE as the section has it. */
-struct stated_site {
+struct stated_call_site {
   uint32_t scope, line, column, last_probe;
 };
 
@@ -103,8 +104,8 @@ static bool read_units(struct reader *reader, struct cursor *in, GError **error)
   return cursor_check(in, reader->binary->path, UNITS_SECTION, error);
 }
 
-static struct stated_site read_site(struct cursor *in, uint32_t scope_count) {
-  struct stated_site site;
+static struct stated_call_site read_site(struct cursor *in, uint32_t scope_count) {
+  struct stated_call_site site;
   site.scope = cursor_index(in, scope_count);
   site.line = cursor_uleb32(in);
   site.column = cursor_uleb32(in);
@@ -114,8 +115,8 @@ static struct stated_site read_site(struct cursor *in, uint32_t scope_count) {
 
 /* The call at SITE's position.  Where a macro has put several there, the best is the one to CALLEE
    (a name hash, or 0), and then the one whose probe came just before. */
-static const struct placed_call *find_call(const struct reader *reader, struct stated_site site,
-                                           uint32_t callee) {
+static const struct placed_call *find_call(const struct reader *reader,
+                                           struct stated_call_site site, uint32_t callee) {
   const struct known_function *caller = reader->scope_functions->pdata[site.scope];
   if (!caller)
     return NULL;
@@ -141,7 +142,7 @@ static const struct known_function *known_callee(const struct reader *reader,
   return g_hash_table_lookup(reader->by_id, &id);
 }
 
-static struct scope read_scope(struct reader *reader, struct cursor *in) {
+static struct inline_frame read_scope(struct reader *reader, struct cursor *in) {
   const uint64_t id = cursor_u64(in);
   uint32_t name = cursor_u32(in);
   const struct known_function *known =
@@ -150,16 +151,16 @@ static struct scope read_scope(struct reader *reader, struct cursor *in) {
   if (known)
     name = function_name_hash(known->function->name);
 
-  struct scope scope = {.link = SCOPE_DETACHED};
+  struct inline_frame scope = {.link = FRAME_DETACHED};
   if (reader->scope_functions->len) {
-    const struct stated_site site = read_site(in, reader->scope_functions->len);
+    const struct stated_call_site site = read_site(in, reader->scope_functions->len);
     const struct known_function *caller = reader->scope_functions->pdata[site.scope];
     const struct placed_call *call = find_call(reader, site, name);
     scope.parent = site.scope;
     if (known && known == caller && (!call || (call->callee && call->callee != name))) {
-      scope.link = SCOPE_REJOINED;
+      scope.link = FRAME_REJOINED;
     } else if (call) {
-      scope.link = SCOPE_INLINED;
+      scope.link = FRAME_INLINED;
       scope.callsite = probe_location(call->probe);
       known = known ? known : known_callee(reader, caller->function, call->probe);
     }
@@ -169,9 +170,9 @@ static struct scope read_scope(struct reader *reader, struct cursor *in) {
   return scope;
 }
 
-/* The events of one part of a body, between EVENT_START and EVENT_END. */
+/* The events of one part of a binary function, between EVENT_START and EVENT_END. */
 struct part {
-  struct body *body;
+  struct binary_function *compiled;
   uint64_t start, block, address;
 };
 
@@ -181,7 +182,7 @@ static uint64_t read_step(struct cursor *in, struct part *part) {
 
 /* The probes of a block that the assembler left empty would count the next block's runs. */
 static void end_block(struct part *part) {
-  GArray *points = part->body->points;
+  GArray *points = part->compiled->points;
   while (part->address == part->block && points->len &&
          g_array_index(points, struct point, points->len - 1).address == part->block)
     g_array_set_size(points, points->len - 1);
@@ -192,34 +193,35 @@ static void read_block(struct cursor *in, struct part *part) {
   block.instructions = cursor_uleb32(in);
   end_block(part);
   part->block = block.address;
-  g_array_append_val(part->body->blocks, block);
+  g_array_append_val(part->compiled->blocks, block);
 }
 
 static void read_probe(struct cursor *in, struct part *part) {
   struct point point = {.address = part->block};
-  point.scope = cursor_index(in, part->body->scopes->len);
+  point.scope = cursor_index(in, part->compiled->scopes->len);
   point.location = probe_location(cursor_uleb32(in));
   const struct function *function =
-      g_array_index(part->body->scopes, struct scope, point.scope).function;
+      g_array_index(part->compiled->scopes, struct inline_frame, point.scope).function;
   if (function && shape_find_probe(function->shape, point.location.offset).block == NO_INDEX)
     cursor_fail(in, "a probe that its function does not have");
   else if (function)
-    g_array_append_val(part->body->points, point);
+    g_array_append_val(part->compiled->points, point);
 }
 
-static void read_transfer(const struct reader *reader, struct cursor *in, struct part *part,
-                          enum site_kind kind) {
-  struct site site = {.address = read_step(in, part), .kind = kind, .body = part->body};
+static void read_insn(const struct reader *reader, struct cursor *in, struct part *part,
+                      enum insn_kind kind) {
+  struct branch_insn site = {
+      .address = read_step(in, part), .kind = kind, .compiled = part->compiled};
   site.end = read_step(in, part);
-  if (kind != SITE_RETURN) {
-    const struct stated_site stated = read_site(in, part->body->scopes->len);
+  if (kind != INSN_RETURN) {
+    const struct stated_call_site stated = read_site(in, part->compiled->scopes->len);
     site.scope = stated.scope;
     site.callee = cursor_u32(in);
     const struct placed_call *call = find_call(reader, stated, site.callee);
     site.is_located = call != NULL;
     site.location = probe_location(call ? call->probe : 0);
   }
-  g_array_append_val(part->body->sites, site);
+  g_array_append_val(part->compiled->insns, site);
 }
 
 /* Linkers give discarded code the address 0, to which gold adds its offset in its section.  So code
@@ -235,58 +237,59 @@ static bool is_linked(const struct reader *reader, uint64_t start, uint64_t end)
          (symbol->start < start && symbol->end == end);
 }
 
-static void read_part(struct reader *reader, struct cursor *in, struct body *body) {
+static void read_part(struct reader *reader, struct cursor *in, struct binary_function *compiled) {
   if (cursor_u8(in) != EVENT_START)
     cursor_fail(in, "an event outside any code");
   const uint64_t base = reader->binary->base, start = cursor_u64(in);
-  struct part part = {body, base + start, base + start, base + start};
-  const uint32_t blocks = body->blocks->len, points = body->points->len, sites = body->sites->len;
+  struct part part = {compiled, base + start, base + start, base + start};
+  const uint32_t blocks = compiled->blocks->len, points = compiled->points->len,
+                 insns = compiled->insns->len;
   for (uint8_t event; (event = cursor_u8(in)) != EVENT_END && cursor_ok(in);) {
     if (event == EVENT_BLOCK)
       read_block(in, &part);
     else if (event == EVENT_PROBE)
       read_probe(in, &part);
     else if (event == EVENT_CALL || event == EVENT_TAIL_CALL)
-      read_transfer(reader, in, &part, event == EVENT_CALL ? SITE_CALL : SITE_TAIL_CALL);
+      read_insn(reader, in, &part, event == EVENT_CALL ? INSN_CALL : INSN_TAIL_CALL);
     else if (event == EVENT_RETURN)
-      read_transfer(reader, in, &part, SITE_RETURN);
+      read_insn(reader, in, &part, INSN_RETURN);
     else
       cursor_fail(in, "an unknown event");
   }
-  const struct extent extent = {part.start, read_step(in, &part), body};
+  const struct extent extent = {part.start, read_step(in, &part), compiled};
   end_block(&part);
   if (is_linked(reader, start, extent.end - base)) {
-    body->entry = body->entry ? body->entry : extent.start;
+    compiled->entry = compiled->entry ? compiled->entry : extent.start;
     g_array_append_val(reader->code->extents, extent);
   } else {
-    g_array_set_size(body->blocks, blocks);
-    g_array_set_size(body->points, MIN(points, body->points->len));
-    g_array_set_size(body->sites, sites);
+    g_array_set_size(compiled->blocks, blocks);
+    g_array_set_size(compiled->points, MIN(points, compiled->points->len));
+    g_array_set_size(compiled->insns, insns);
   }
 }
 
-static void read_body(struct reader *reader, struct cursor *in) {
-  struct body *body = code_add_body(reader->code, 0, cursor_u32(in));
-  body->is_part = cursor_u8(in);
+static void read_binary_function(struct reader *reader, struct cursor *in) {
+  struct binary_function *compiled = code_add_function(reader->code, 0, cursor_u32(in));
+  compiled->is_part = cursor_u8(in);
   g_ptr_array_set_size(reader->scope_functions, 0);
   for (uint32_t left = cursor_count(in, sizeof(uint64_t)); left && cursor_ok(in); left--) {
-    const struct scope scope = read_scope(reader, in);
-    g_array_append_val(body->scopes, scope);
+    const struct inline_frame scope = read_scope(reader, in);
+    g_array_append_val(compiled->scopes, scope);
   }
-  if (!body->scopes->len)
+  if (!compiled->scopes->len)
     cursor_fail(in, "code without a scope");
   while (cursor_remaining(in))
-    read_part(reader, in, body);
-  sort_by_address(body->blocks);
-  sort_by_address(body->points);
-  sort_by_address(body->sites);
-  drop_merged_tests(body);
+    read_part(reader, in, compiled);
+  sort_by_address(compiled->blocks);
+  sort_by_address(compiled->points);
+  sort_by_address(compiled->insns);
+  drop_merged_tests(compiled);
 }
 
-static bool read_bodies(struct reader *reader, struct cursor *in, GError **error) {
+static bool read_binary_functions(struct reader *reader, struct cursor *in, GError **error) {
   while (cursor_remaining(in)) {
     struct cursor record = next_record(in);
-    read_body(reader, &record);
+    read_binary_function(reader, &record);
     cursor_join(in, &record);
   }
   code_index_extents(reader->code);
@@ -301,5 +304,5 @@ bool probe_table_read(struct code *code, const struct binary *binary,
   g_autoptr(GPtrArray) scope_functions = g_ptr_array_new();
   struct reader reader = {code, binary, sections.symbols, by_id, by_name_hash, scope_functions};
   return read_units(&reader, &sections.units, error) &&
-         read_bodies(&reader, &sections.probes, error);
+         read_binary_functions(&reader, &sections.probes, error);
 }

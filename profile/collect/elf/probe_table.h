@@ -10,7 +10,7 @@ struct probe_sections {
   GArray *symbols; /* As binary_symbols gives them; may be empty. */
 };
 
-/* Add BINARY's units and functions to CODE->build, and its bodies to CODE. */
+/* Add BINARY's units and functions to CODE->build, and its binary functions to CODE. */
 bool probe_table_read(struct code *code, const struct binary *binary,
                       struct probe_sections sections, GError **error);
 

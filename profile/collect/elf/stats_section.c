@@ -1,5 +1,4 @@
-/* Finds the stats sections of objects, archives and programs. */
-#include "profile/report/staleness_view.h"
+#include "profile/collect/elf/stats_section.h"
 
 #include "profile/format/bytes/file.h"
 

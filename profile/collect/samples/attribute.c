@@ -14,9 +14,9 @@ enum {
 /* The code from FIRST to LAST, which may be the middle of an instruction, ran COUNT times. */
 struct range {
   const struct stack *stack;
-  const struct body *body;
+  const struct binary_function *compiled;
   uint64_t first, last, count;
-  const struct site *waiting; /* For a frame on the stack, which has no COUNT: its call. */
+  const struct branch_insn *waiting; /* For a frame on the stack, which has no COUNT: its call. */
 };
 
 struct attribution {
@@ -58,10 +58,10 @@ static void add_entry(struct attribution *work, const struct step_count *taken, 
     return;
   callee->has_record = true;
   callee->head = count_add(callee->head, count);
-  const struct site *call = step->site;
-  struct context *caller = call && call->is_located
-                               ? symbolize(work->symbolizer, taken->before, call->body, call->scope)
-                               : NULL;
+  const struct branch_insn *call = step->insn;
+  struct context *caller = call && call->is_located ? symbolize(work->symbolizer, taken->before,
+                                                                call->compiled, call->scope)
+                                                    : NULL;
   if (caller && calls_indirectly(caller, call->location))
     context_add_target(caller, call->location, callee->function->name, count);
 }
@@ -72,12 +72,12 @@ static void add_step(void *member, void *same, void *data) {
   const struct step_count *taken = member;
   const struct step *step = taken->step;
   const uint64_t count = count_multiply(taken->count, work->branch_weight);
-  const struct range range = {taken->before, step->range_body, step->range_start, step->from, count,
-                              NULL};
-  if (range.body)
+  const struct range range = {
+      taken->before, step->range_function, step->range_start, step->from, count, NULL};
+  if (range.compiled)
     g_array_append_val(work->ranges, range);
   /* The oldest branch of a record has no range, so by probe its call would be one too many. */
-  if (step->entered && (range.body || !step->site || !work->code->build->probe_based))
+  if (step->entered && (range.compiled || !step->insn || !work->code->build->probe_based))
     add_entry(work, taken, count);
 }
 
@@ -86,7 +86,7 @@ static void add_address(void *member, void *same, void *data) {
   struct attribution *work = data;
   const struct address_count *sampled = member;
   const struct extent *extent = code_extent_at(work->code, sampled->address);
-  const GArray *blocks = extent->body->blocks;
+  const GArray *blocks = extent->compiled->blocks;
   const uint32_t next = count_before(blocks, sampled->address + 1);
   if (!next)
     return;
@@ -94,7 +94,7 @@ static void add_address(void *member, void *same, void *data) {
   const uint64_t end = next < blocks->len ? MIN(block[1].address, extent->end) : extent->end;
   const uint64_t runs = MAX(1, SAMPLE_WEIGHT / (BLOCK_BASE_COST + (uint64_t)block->instructions));
   const struct range range = {sampled->stack,
-                              extent->body,
+                              extent->compiled,
                               block->address,
                               end - 1,
                               count_multiply(sampled->count, runs),
@@ -110,7 +110,7 @@ static void add_waiting_frames(GArray *ranges) {
     for (const struct stack *stack = g_array_index(ranges, struct range, i).stack;
          stack && g_hash_table_add(added, (void *)stack); stack = stack->outer) {
       const struct range frame = {
-          .stack = stack->outer, .body = stack->call->body, .waiting = stack->call};
+          .stack = stack->outer, .compiled = stack->call->compiled, .waiting = stack->call};
       g_array_append_val(ranges, frame);
     }
 }
@@ -118,7 +118,7 @@ static void add_waiting_frames(GArray *ranges) {
 static int compare_activations(const void *a, const void *b) {
   const struct range *x = a, *y = b;
   return x->stack != y->stack ? COMPARE((uintptr_t)x->stack, (uintptr_t)y->stack)
-                              : COMPARE((uintptr_t)x->body, (uintptr_t)y->body);
+                              : COMPARE((uintptr_t)x->compiled, (uintptr_t)y->compiled);
 }
 
 /* How often each of POINTS ran. */
@@ -140,25 +140,25 @@ static uint64_t *point_counts(const GArray *points, const struct range *ranges, 
 /* The contexts of the scopes that ran, or that hold one that did; NULL for the others. */
 static struct context **running_scopes(struct attribution *work, const struct range *ranges,
                                        size_t count, const uint64_t *counts) {
-  const struct body *body = ranges->body;
-  g_autofree bool *ran = g_new0(bool, body->scopes->len);
+  const struct binary_function *compiled = ranges->compiled;
+  g_autofree bool *ran = g_new0(bool, compiled->scopes->len);
   for (size_t i = 0; i < count; i++)
     if (ranges[i].waiting)
       ran[ranges[i].waiting->scope] = true;
-  for (uint32_t i = 0; i < body->points->len; i++) {
-    const uint32_t scope = g_array_index(body->points, struct point, i).scope;
+  for (uint32_t i = 0; i < compiled->points->len; i++) {
+    const uint32_t scope = g_array_index(compiled->points, struct point, i).scope;
     if (counts[i] && scope != NO_INDEX)
       ran[scope] = true;
   }
-  for (uint32_t i = body->scopes->len; i-- > 1;)
-    ran[g_array_index(body->scopes, struct scope, i).parent] |= ran[i];
+  for (uint32_t i = compiled->scopes->len; i-- > 1;)
+    ran[g_array_index(compiled->scopes, struct inline_frame, i).parent] |= ran[i];
 
-  struct context **contexts = g_new0(struct context *, body->scopes->len);
+  struct context **contexts = g_new0(struct context *, compiled->scopes->len);
   const bool lists_all = work->code->build->layout == LAYOUT_NESTED;
-  for (uint32_t i = 0; i < body->scopes->len; i++) {
-    const struct scope *scope = &g_array_index(body->scopes, struct scope, i);
-    if (ran[i] || lists_all || (scope->link == SCOPE_REJOINED && contexts[scope->parent]))
-      contexts[i] = symbolize(work->symbolizer, ranges->stack, body, i);
+  for (uint32_t i = 0; i < compiled->scopes->len; i++) {
+    const struct inline_frame *scope = &g_array_index(compiled->scopes, struct inline_frame, i);
+    if (ran[i] || lists_all || (scope->link == FRAME_REJOINED && contexts[scope->parent]))
+      contexts[i] = symbolize(work->symbolizer, ranges->stack, compiled, i);
   }
   return contexts;
 }
@@ -178,7 +178,7 @@ static void count_instruction(struct attribution *work, struct context *context,
 }
 
 static void add_activation(struct attribution *work, const struct range *ranges, size_t count) {
-  const GArray *points = ranges->body->points;
+  const GArray *points = ranges->compiled->points;
   const struct profile *profile = work->code->build;
   g_autofree uint64_t *counts = point_counts(points, ranges, count);
   g_autofree struct context **contexts = running_scopes(work, ranges, count, counts);

@@ -16,7 +16,7 @@ struct sample_collector {
   struct code *code;
   struct binaries *binaries;
   struct sample_counts *counts;
-  uint64_t fates[SAMPLE_FATES];
+  uint64_t by_kind[SAMPLE_KINDS];
   bool saw_mappings, saw_own_mappings, saw_unnamed_stacks;
 };
 
@@ -75,7 +75,7 @@ static void on_sample(struct trace_sample *sample, void *data) {
   collector->saw_unnamed_stacks |= sample->has_stack && sample->frames->len &&
                                    !g_array_index(sample->frames, struct trace_frame, 0).file;
   mappings_translate(reading->mappings, sample);
-  uint64_t *tally = &collector->fates[sample_counts_add(collector->counts, sample)];
+  uint64_t *tally = &collector->by_kind[sample_counts_add(collector->counts, sample)];
   *tally = count_add(*tally, sample->repeats);
 }
 
@@ -122,39 +122,40 @@ bool collector_read(struct sample_collector *collector, const char *path, trace_
 }
 
 /* Runs and time cannot be added up.  A branch record tells as much as many plain addresses. */
-static enum sample_fate kind_used(const struct sample_collector *collector) {
+static enum sample_kind kind_used(const struct sample_collector *collector) {
   enum { ADDRESSES_PER_RECORD = 32 };
-  const uint64_t worth = count_multiply(collector->fates[SAMPLE_BRANCHES], ADDRESSES_PER_RECORD);
-  return worth >= collector->fates[SAMPLE_ADDRESS] ? SAMPLE_BRANCHES : SAMPLE_ADDRESS;
+  const uint64_t as_addresses =
+      count_multiply(collector->by_kind[SAMPLE_BRANCHES], ADDRESSES_PER_RECORD);
+  return as_addresses >= collector->by_kind[SAMPLE_ADDRESS] ? SAMPLE_BRANCHES : SAMPLE_ADDRESS;
 }
 
 char *collector_account(const struct sample_collector *collector) {
-  static const char *const reasons[SAMPLE_FATES] = {
+  static const char *const reasons[SAMPLE_KINDS] = {
       [SAMPLE_BRANCHES] = "with branches among many more without",
       [SAMPLE_ADDRESS] = "without branches among others that have them",
       [SAMPLE_ELSEWHERE] = "outside the profiled code",
       [SAMPLE_NO_RANGE] = "whose branches enclose no code",
       [SAMPLE_EMPTY] = "empty or cut short",
   };
-  const enum sample_fate used = kind_used(collector);
+  const enum sample_kind used = kind_used(collector);
   uint64_t total = 0;
   g_autoptr(GString) dropped = g_string_new(NULL);
-  for (enum sample_fate fate = 0; fate < SAMPLE_FATES; fate++) {
-    total = count_add(total, collector->fates[fate]);
-    if (fate != used && collector->fates[fate])
+  for (enum sample_kind kind = 0; kind < SAMPLE_KINDS; kind++) {
+    total = count_add(total, collector->by_kind[kind]);
+    if (kind != used && collector->by_kind[kind])
       g_string_append_printf(dropped, "%s %" PRIu64 " %s", dropped->len ? "," : "; dropped",
-                             collector->fates[fate], reasons[fate]);
+                             collector->by_kind[kind], reasons[kind]);
   }
-  if (!collector->saw_mappings && collector->fates[used])
+  if (!collector->saw_mappings && collector->by_kind[used])
     g_string_append(dropped, "; the trace has no mappings, so link-time addresses were assumed");
-  return g_strdup_printf("used %" PRIu64 " of %" PRIu64 " samples%s", collector->fates[used], total,
-                         dropped->str);
+  return g_strdup_printf("used %" PRIu64 " of %" PRIu64 " samples%s", collector->by_kind[used],
+                         total, dropped->str);
 }
 
 static const char *likely_cause(const struct sample_collector *collector, bool has_binaries) {
   uint64_t total = 0;
-  for (enum sample_fate fate = 0; fate < SAMPLE_FATES; fate++)
-    total |= collector->fates[fate];
+  for (enum sample_kind kind = 0; kind < SAMPLE_KINDS; kind++)
+    total |= collector->by_kind[kind];
   if (!total)
     return "the trace has none";
   if (!collector->saw_mappings)
@@ -164,7 +165,7 @@ static const char *likely_cause(const struct sample_collector *collector, bool h
            "name a file that has DWARF with --binary";
   if (!collector->saw_own_mappings)
     return "the trace maps no file of that name or build id";
-  if (collector->saw_unnamed_stacks && !collector->fates[SAMPLE_NO_RANGE])
+  if (collector->saw_unnamed_stacks && !collector->by_kind[SAMPLE_NO_RANGE])
     return "none lies in its code; if the stacks have offsets, not addresses, add dso to the "
            "fields of perf script";
   return "none lies in its code";
@@ -182,7 +183,7 @@ static bool check_samples(const struct sample_collector *collector, GError **err
                 "%s: the trace is of another build: %" PRIu64 " of its %" PRIu64
                 " branches and return addresses do not fit the code",
                 binaries, counts->unfitting, counts->unfitting + counts->fitting);
-  if (collector->fates[kind_used(collector)])
+  if (collector->by_kind[kind_used(collector)])
     return true;
   g_autofree char *account = collector_account(collector);
   return fail(error, "no usable samples%s%s: %s (%s)", *binaries ? " in " : "", binaries,

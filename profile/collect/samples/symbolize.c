@@ -5,39 +5,39 @@
 /* A deeper context starts anew. */
 enum { MAX_SYMBOLIC_DEPTH = 256 };
 
-/* A body running on a stack. */
+/* A binary function running on a stack. */
 struct activation {
   const struct stack *stack;
-  const struct body *body;
+  const struct binary_function *compiled;
   struct context *outermost;
 };
 
 struct symbolizer {
   const struct code *code;
-  struct call_graph *graph;
+  struct tail_call_graph *graph;
   GHashTable *activations;
 };
 
 static unsigned hash_activation(const void *data) {
   const struct activation *activation = data;
-  return g_direct_hash(activation->stack) * 31 + g_direct_hash(activation->body);
+  return g_direct_hash(activation->stack) * 31 + g_direct_hash(activation->compiled);
 }
 
 static gboolean equal_activations(const void *a, const void *b) {
   const struct activation *x = a, *y = b;
-  return x->stack == y->stack && x->body == y->body;
+  return x->stack == y->stack && x->compiled == y->compiled;
 }
 
 struct symbolizer *symbolizer_new(const struct sample_counts *counts) {
   struct symbolizer *symbolizer = g_new(struct symbolizer, 1);
   *symbolizer =
-      (struct symbolizer){counts->code, call_graph_new(counts),
+      (struct symbolizer){counts->code, tail_call_graph_new(counts),
                           g_hash_table_new_full(hash_activation, equal_activations, g_free, NULL)};
   return symbolizer;
 }
 
 void symbolizer_free(struct symbolizer *symbolizer) {
-  call_graph_free(symbolizer->graph);
+  tail_call_graph_free(symbolizer->graph);
   g_hash_table_unref(symbolizer->activations);
   g_free(symbolizer);
 }
@@ -88,19 +88,21 @@ static struct context *enter(const struct code *code, struct context *caller,
                         named && have_same_probes(named, callee) ? named : callee);
 }
 
-static struct context *scope_context(const struct code *code, const struct body *body,
-                                     uint32_t index, struct context *outermost, unsigned depth) {
-  const struct scope *scope = &g_array_index(body->scopes, struct scope, index);
-  if (index == 0 || !scope->function)
+static struct context *scope_context(const struct code *code,
+                                     const struct binary_function *compiled, uint32_t index,
+                                     struct context *outermost, unsigned depth) {
+  const struct inline_frame *scope = &g_array_index(compiled->scopes, struct inline_frame, index);
+  struct function *function = (struct function *)scope->function;
+  if (index == 0 || !function)
     return index == 0 ? outermost : NULL;
-  struct context *parent = scope->link == SCOPE_DETACHED || depth > MAX_SYMBOLIC_DEPTH
+  struct context *parent = scope->link == FRAME_DETACHED || depth > MAX_SYMBOLIC_DEPTH
                                ? NULL
-                               : scope_context(code, body, scope->parent, outermost, depth + 1);
+                               : scope_context(code, compiled, scope->parent, outermost, depth + 1);
   if (!parent)
-    return function_root(scope->function);
-  if (scope->link == SCOPE_REJOINED)
+    return function_root(function);
+  if (scope->link == FRAME_REJOINED)
     return parent;
-  struct context *context = enter(code, parent, scope->callsite, scope->function);
+  struct context *context = enter(code, parent, scope->callsite, function);
   if (context->parent) {
     context->attributes |= CONTEXT_WAS_INLINED;
     context->has_record = true;
@@ -108,44 +110,49 @@ static struct context *scope_context(const struct code *code, const struct body 
   return context;
 }
 
-/* The context of BODY when CALL leads to it, from a body whose own context is CALLING. */
-static struct context *body_context(const struct code *code, const struct site *call,
-                                    struct context *calling, const struct body *body) {
-  struct function *function = g_array_index(body->scopes, struct scope, 0).function;
-  struct context *caller = call ? scope_context(code, call->body, call->scope, calling, 0) : NULL;
+/* The context of COMPILED when CALL leads to it, from a binary function whose own context is
+ * CALLING. */
+static struct context *binary_function_context(const struct code *code,
+                                               const struct branch_insn *call,
+                                               struct context *calling,
+                                               const struct binary_function *compiled) {
+  struct function *function =
+      (struct function *)g_array_index(compiled->scopes, struct inline_frame, 0).function;
+  struct context *caller =
+      call ? scope_context(code, call->compiled, call->scope, calling, 0) : NULL;
   if (!function)
     return NULL;
-  if (caller && body->is_part && have_same_probes(caller->function, function))
+  if (caller && compiled->is_part && have_same_probes(caller->function, function))
     return caller;
-  return caller && call->is_located && !body->is_part
+  return caller && call->is_located && !compiled->is_part
              ? enter(code, caller, call->location, function)
              : function_root(function);
 }
 
 static struct context *outermost_context(struct symbolizer *symbolizer, const struct stack *stack,
-                                         const struct body *body) {
-  struct activation key = {stack, body, NULL};
+                                         const struct binary_function *compiled) {
+  struct activation key = {stack, compiled, NULL};
   const struct activation *known = g_hash_table_lookup(symbolizer->activations, &key);
   if (known)
     return known->outermost;
 
-  const GPtrArray *path = stack ? tail_call_path(symbolizer->graph, stack->call, body) : NULL;
-  const struct site *call = path ? stack->call : NULL;
+  const GPtrArray *path = stack ? tail_call_path(symbolizer->graph, stack->call, compiled) : NULL;
+  const struct branch_insn *call = path ? stack->call : NULL;
   struct context *calling = NULL;
   if (path) {
-    calling = outermost_context(symbolizer, stack->outer, call->body);
-    FOR_EACH_POINTER (const struct site, tail_call, path) {
-      calling = body_context(symbolizer->code, call, calling, tail_call->body);
+    calling = outermost_context(symbolizer, stack->outer, call->compiled);
+    FOR_EACH_POINTER (const struct branch_insn, tail_call, path) {
+      calling = binary_function_context(symbolizer->code, call, calling, tail_call->compiled);
       call = tail_call;
     }
   }
-  key.outermost = body_context(symbolizer->code, call, calling, body);
+  key.outermost = binary_function_context(symbolizer->code, call, calling, compiled);
   g_hash_table_add(symbolizer->activations, g_memdup2(&key, sizeof key));
   return key.outermost;
 }
 
 struct context *symbolize(struct symbolizer *symbolizer, const struct stack *stack,
-                          const struct body *body, uint32_t scope) {
-  return scope_context(symbolizer->code, body, scope, outermost_context(symbolizer, stack, body),
-                       0);
+                          const struct binary_function *compiled, uint32_t scope) {
+  return scope_context(symbolizer->code, compiled, scope,
+                       outermost_context(symbolizer, stack, compiled), 0);
 }

@@ -10,10 +10,11 @@ struct symbolizer;
 struct symbolizer *symbolizer_new(const struct sample_counts *counts);
 void symbolizer_free(struct symbolizer *symbolizer);
 
-/* The context of SCOPE when BODY runs on STACK, or NULL if its function is unknown.  The context of
-   an inlined scope, and of each that it lies in, is marked as such whether or not it has samples.
+/* The context of SCOPE when COMPILED runs on STACK, or NULL if its function is unknown.  The
+   context of an inlined scope, and of each that it lies in, is marked as such whether or not it has
+   samples.
  */
 struct context *symbolize(struct symbolizer *symbolizer, const struct stack *stack,
-                          const struct body *body, uint32_t scope);
+                          const struct binary_function *compiled, uint32_t scope);
 
 #endif

@@ -38,7 +38,7 @@ GBytes *unsymbolized_text(const struct sample_counts *counts, uint64_t base, uin
     const struct step *step = taken->step;
     const struct pair_count range = {step->range_start - base, step->from - base, taken->count};
     const struct pair_count branch = {step->from - base, step->to - base, taken->count};
-    if (step->range_body && range.first < size)
+    if (step->range_function && range.first < size)
       g_array_append_val(ranges, range);
     if (branch.first < size && branch.second < size)
       g_array_append_val(branches, branch);

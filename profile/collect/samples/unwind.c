@@ -17,12 +17,12 @@ struct push {
 
 struct return_address {
   uint64_t address;
-  const struct site *call;
+  const struct branch_insn *call;
 };
 
 /* A real frame.  CALL is NULL for a run of frames outside the code, which cuts the context. */
 struct frame {
-  const struct site *call;
+  const struct branch_insn *call;
   const struct stack *stack;
 };
 
@@ -50,7 +50,7 @@ static inline unsigned hash_bytes(const void *key, size_t size) {
 
 DEFINE_SET(pushes, sizeof(struct stack))
 DEFINE_SET(return_addresses, sizeof(uint64_t))
-DEFINE_SET(steps, offsetof(struct step, site))
+DEFINE_SET(steps, offsetof(struct step, insn))
 DEFINE_SET(step_counts, offsetof(struct step_count, count))
 DEFINE_SET(address_counts, offsetof(struct address_count, stack) + sizeof(struct stack *))
 
@@ -107,7 +107,7 @@ static bool top_is_foreign(const struct unwinder *unwinder) {
   return unwinder->depth && !unwinder->frames[unwinder->depth - 1].call;
 }
 
-static void push(struct unwinder *unwinder, const struct site *call) {
+static void push(struct unwinder *unwinder, const struct branch_insn *call) {
   if (!call && top_is_foreign(unwinder))
     return;
   struct frame frame = {call, NULL};
@@ -127,14 +127,14 @@ static void push(struct unwinder *unwinder, const struct site *call) {
   unwinder->frames[unwinder->depth++] = frame;
 }
 
-static const struct site *call_before(const struct code *code, uint64_t address) {
-  const struct site *site = code_site_at(code, address - 1);
-  return site && site->kind == SITE_CALL ? site : NULL;
+static const struct branch_insn *call_before(const struct code *code, uint64_t address) {
+  const struct branch_insn *insn = code_insn_at(code, address - 1);
+  return insn && insn->kind == INSN_CALL ? insn : NULL;
 }
 
 /* INNER is the frame that returns to ADDRESS.  After the kernel or a signal, any address may. */
-static const struct site *frame_call(struct sample_counts *counts, uint64_t address,
-                                     uint64_t inner) {
+static const struct branch_insn *frame_call(struct sample_counts *counts, uint64_t address,
+                                            uint64_t inner) {
   if (address == FOREIGN_ADDRESS)
     return NULL;
   const struct return_address *known =
@@ -145,9 +145,9 @@ static const struct site *frame_call(struct sample_counts *counts, uint64_t addr
   if (inner == FOREIGN_ADDRESS)
     return found.call;
   add_copy(counts->unwinder->return_addresses, &found, sizeof found);
-  const struct body *body = code_body_at(counts->code, address);
+  const struct binary_function *compiled = code_function_at(counts->code, address);
   counts->fitting += found.call != NULL;
-  counts->unfitting += !found.call && body && !body_has_target(body, address);
+  counts->unfitting += !found.call && compiled && !binary_function_has_target(compiled, address);
   return found.call;
 }
 
@@ -161,18 +161,19 @@ static void load_stack(struct sample_counts *counts, const GArray *frames, bool 
 
 static void classify(struct sample_counts *counts, struct step *step) {
   const struct extent *source = code_extent_at(counts->code, step->from);
-  struct body *target = code_body_at(counts->code, step->to);
-  step->site = code_site_at(counts->code, step->from);
-  const bool is_return = step->site && step->site->kind == SITE_RETURN;
+  struct binary_function *target = code_function_at(counts->code, step->to);
+  step->insn = code_insn_at(counts->code, step->from);
+  const bool is_return = step->insn && step->insn->kind == INSN_RETURN;
   if (source && source->start <= step->range_start && step->range_start <= step->from)
-    step->range_body = source->body;
-  if (target && target->entry == step->to && (!source || (step->site && !is_return)))
+    step->range_function = source->compiled;
+  if (target && target->entry == step->to && (!source || (step->insn && !is_return)))
     step->entered = target;
   else if (is_return || !source)
     step->returns_to = call_before(counts->code, step->to);
   step->touches_code = source || target;
   if (source && target) {
-    const bool fits = body_has_target(target, step->to) && (step->site || target == source->body);
+    const bool fits =
+        binary_function_has_target(target, step->to) && (step->insn || target == source->compiled);
     counts->fitting += fits;
     counts->unfitting += !fits;
   }
@@ -201,13 +202,13 @@ static struct step *find_step(struct sample_counts *counts, struct step *later,
 }
 
 static void undo(struct unwinder *unwinder, const struct step *step) {
-  if (step->site && step->site->kind == SITE_CALL) {
+  if (step->insn && step->insn->kind == INSN_CALL) {
     /* A stack that lacks this call is wrong, as those from frame pointers can be. */
-    const bool agrees = unwinder->depth && unwinder->frames[unwinder->depth - 1].call == step->site;
+    const bool agrees = unwinder->depth && unwinder->frames[unwinder->depth - 1].call == step->insn;
     unwinder->depth = agrees ? unwinder->depth - 1 : 0;
-  } else if (step->returns_to || (step->site && step->site->kind == SITE_RETURN)) {
+  } else if (step->returns_to || (step->insn && step->insn->kind == INSN_RETURN)) {
     push(unwinder, step->returns_to);
-  } else if (step->entered && !step->site) {
+  } else if (step->entered && !step->insn) {
     /* From outside: a call back, or else a jump from the PLT, whose call comes before. */
     unwinder->depth -= top_is_foreign(unwinder);
   }
@@ -224,20 +225,20 @@ static void count_step(struct sample_counts *counts, struct step *step, const st
   count->count = count_add(count->count, repeats);
 }
 
-static enum sample_fate add_branches(struct sample_counts *counts,
+static enum sample_kind add_branches(struct sample_counts *counts,
                                      const struct trace_sample *sample) {
   const struct branch *branches = (const void *)sample->branches->data;
   const uint32_t length = sample->branches->len;
   /* Hardware takes the stack a little late, by when it may be another. */
-  const struct body *newest = code_body_at(counts->code, branches[0].to);
+  const struct binary_function *newest = code_function_at(counts->code, branches[0].to);
   const bool unwinds =
       sample->has_stack && sample->frames->len &&
-      newest ==
-          code_body_at(counts->code, g_array_index(sample->frames, struct trace_frame, 0).address);
+      newest == code_function_at(counts->code,
+                                 g_array_index(sample->frames, struct trace_frame, 0).address);
   if (unwinds)
     load_stack(counts, sample->frames, !newest);
 
-  enum sample_fate fate = SAMPLE_ELSEWHERE;
+  enum sample_kind kind = SAMPLE_ELSEWHERE;
   struct step *step = NULL;
   for (uint32_t i = 0; i < length; i++) {
     if (branches[i].from == FOREIGN_ADDRESS && branches[i].to == FOREIGN_ADDRESS)
@@ -248,16 +249,16 @@ static enum sample_fate add_branches(struct sample_counts *counts,
     if (unwinds)
       undo(counts->unwinder, step);
     count_step(counts, step, current_stack(counts->unwinder), after, sample->repeats);
-    if (step->touches_code && fate != SAMPLE_BRANCHES)
-      fate = step->range_body ? SAMPLE_BRANCHES : SAMPLE_NO_RANGE;
+    if (step->touches_code && kind != SAMPLE_BRANCHES)
+      kind = step->range_function ? SAMPLE_BRANCHES : SAMPLE_NO_RANGE;
   }
-  return fate;
+  return kind;
 }
 
-static enum sample_fate add_address(struct sample_counts *counts,
+static enum sample_kind add_address(struct sample_counts *counts,
                                     const struct trace_sample *sample) {
   const uint64_t address = g_array_index(sample->frames, struct trace_frame, 0).address;
-  if (!code_body_at(counts->code, address))
+  if (!code_function_at(counts->code, address))
     return SAMPLE_ELSEWHERE;
   load_stack(counts, sample->frames, false);
   const struct address_count key = {address, current_stack(counts->unwinder), 0};
@@ -267,7 +268,7 @@ static enum sample_fate add_address(struct sample_counts *counts,
   return SAMPLE_ADDRESS;
 }
 
-enum sample_fate sample_counts_add(struct sample_counts *counts,
+enum sample_kind sample_counts_add(struct sample_counts *counts,
                                    const struct trace_sample *sample) {
   counts->unwinder->depth = 0;
   counts->has_stacks |= sample->has_stack;

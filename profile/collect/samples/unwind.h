@@ -9,16 +9,17 @@
 /* A stack of calls with its recursion compressed.  NULL is the empty one. */
 struct stack {
   const struct stack *outer;
-  const struct site *call;
+  const struct branch_insn *call;
 };
 
 /* A taken branch, and the code that ran straight from RANGE_START up to it. */
 struct step {
   uint64_t from, to, range_start;
-  const struct site *site;       /* The call or return at FROM, if it is one. */
-  const struct site *returns_to; /* The call that it returns from, if it does. */
-  struct body *entered;          /* The body whose entry TO is, if the branch is a call. */
-  struct body *range_body;       /* NULL if there is no range. */
+  const struct branch_insn *insn;       /* The call or return at FROM, if it is one. */
+  const struct branch_insn *returns_to; /* The call that it returns from, if it does. */
+  struct binary_function
+      *entered; /* The binary function whose entry TO is, if the branch is a call. */
+  struct binary_function *range_function; /* NULL if there is no range. */
   bool touches_code;
   /* Guesses that save most look-ups: its last count, and the two steps last seen before it. */
   struct step_count *latest;
@@ -47,19 +48,19 @@ struct sample_counts {
   struct unwinder *unwinder; /* Private. */
 };
 
-enum sample_fate {
+enum sample_kind {
   SAMPLE_BRANCHES,
   SAMPLE_ADDRESS,
   SAMPLE_ELSEWHERE, /* Nothing of it is in the code. */
   SAMPLE_NO_RANGE,  /* No two successive branches enclose any code. */
   SAMPLE_EMPTY,
-  SAMPLE_FATES
+  SAMPLE_KINDS
 };
 
 struct sample_counts *sample_counts_new(const struct code *code);
 void sample_counts_free(struct sample_counts *counts);
 
 /* SAMPLE's addresses are those of struct code. */
-enum sample_fate sample_counts_add(struct sample_counts *counts, const struct trace_sample *sample);
+enum sample_kind sample_counts_add(struct sample_counts *counts, const struct trace_sample *sample);
 
 #endif

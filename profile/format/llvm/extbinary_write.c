@@ -106,11 +106,11 @@ static void end_section(struct writer *writer, uint32_t slot, enum section_type 
 
 static uint32_t write_summary(const struct writer *writer) {
   const struct summary summary = profile_summary(writer->profile);
-  const uint64_t figures[] = {summary.total_count,        summary.max_block_count,
-                              summary.max_function_count, summary.blocks,
-                              summary.functions,          SUMMARY_CUTOFFS};
-  for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
-    buffer_uleb(writer->out, figures[i]);
+  const uint64_t stats[] = {summary.total_count,        summary.max_block_count,
+                            summary.max_function_count, summary.blocks,
+                            summary.functions,          SUMMARY_CUTOFFS};
+  for (size_t i = 0; i < G_N_ELEMENTS(stats); i++)
+    buffer_uleb(writer->out, stats[i]);
   for (size_t i = 0; i < SUMMARY_CUTOFFS; i++) {
     buffer_uleb(writer->out, summary.cutoffs[i].per_million);
     buffer_uleb(writer->out, summary.cutoffs[i].min_count);

@@ -1,5 +1,5 @@
 /* A function that many units share has contexts under the callers of them all.  Each unit needs the
-   few under its own callers as they are, and the sum of the rest.  The rest are runs in the plan's
+   few under its own callers as they are, and the sum of the rest.  The rest are runs in the file's
    order, so the sums of aligned runs are kept from one unit to the next. */
 #include "profile/format/native/catalog.h"
 
@@ -9,7 +9,7 @@
 
 enum { SHORTEST_BUNDLE = 16, BUNDLE_GROWTH = 4 };
 
-/* Positions in the plan's order. */
+/* Positions among the sorted nodes. */
 struct run {
   uint32_t first, end;
 };
@@ -29,7 +29,7 @@ struct listing {
 
 struct catalog {
   const struct profile *profile;
-  struct plan plan;
+  struct native_order order;
   struct index_builder index;
   struct listing *listings; /* By entry. */
   GHashTable *bundles;      /* By run. */
@@ -78,7 +78,7 @@ static void open_bundle(struct bundle *bundle) {
 }
 
 static const struct context *context_at(const struct catalog *catalog, uint32_t position) {
-  return plan_node(&catalog->plan, catalog->plan.order[position])->context;
+  return order_node(&catalog->order, catalog->order.sorted_nodes[position])->context;
 }
 
 static struct bundle *bundle_of(struct catalog *catalog, struct run run) {
@@ -173,7 +173,7 @@ static void add_contexts(struct extraction *work, GArray *entries) {
   g_autoptr(GArray) runs = runs_within(work, entries);
   uint32_t next_run = 0;
   FOR_EACH_ELEMENT (const uint32_t, number, entries) {
-    const struct entry *entry = plan_entry(&work->catalog->plan, *number);
+    const struct entry *entry = order_entry(&work->catalog->order, *number);
     struct listing *listing = &work->catalog->listings[*number];
     struct function *function = g_hash_table_lookup(work->counterparts, entry->function);
     struct run left = {entry->first_node, entry->first_node + entry->node_count};
@@ -197,7 +197,7 @@ static void select_function(struct extraction *work, const struct function *func
     return;
   g_hash_table_insert(work->counterparts, (void *)function,
                       profile_counterpart(work->part, function));
-  const uint32_t number = plan_entry_number(&work->catalog->plan, function);
+  const uint32_t number = order_entry_number(&work->catalog->order, function);
   g_array_append_val(entries, number);
 }
 
@@ -230,7 +230,7 @@ static struct profile *extract(struct catalog *catalog, struct index_search *sea
   struct extraction work = {catalog, profile_new_like(catalog->profile), counterparts, {0}};
   g_autoptr(GArray) hits = index_search_keys(search, &catalog->index);
   FOR_EACH_ELEMENT (const struct index_hit, hit, hits) {
-    const struct entry *entry = plan_entry(&catalog->plan, hit->entry);
+    const struct entry *entry = order_entry(&catalog->order, hit->entry);
     if (entry->function)
       select_function(&work, entry->function, entries);
     else if (!g_hash_table_lookup(units, entry->unit))
@@ -245,7 +245,7 @@ static struct profile *extract(struct catalog *catalog, struct index_search *sea
 struct profile *catalog_extract(struct catalog *catalog, const struct profile *today) {
   if (!catalog->listings)
     return NULL;
-  const struct native_head head = {.unit_entries = catalog->plan.unit_entries};
+  const struct native_head head = {.unit_entries = catalog->order.unit_entries};
   struct index_search search = {.head = &head,
                                 .today = today,
                                 .has_foreign_names = catalog->profile->source == SOURCE_FOREIGN};
@@ -257,12 +257,12 @@ struct profile *catalog_extract(struct catalog *catalog, const struct profile *t
 }
 
 static void list_calls(struct catalog *catalog) {
-  const struct plan *plan = &catalog->plan;
-  for (struct run run = {0, 0}; run.first < plan->nodes->len; run.first = run.end) {
-    const struct node *node = plan_node(plan, plan->order[run.first]);
-    while (run.end < plan->nodes->len &&
-           plan_node(plan, plan->order[run.end])->entry == node->entry &&
-           plan_node(plan, plan->order[run.end])->caller == node->caller)
+  const struct native_order *order = &catalog->order;
+  for (struct run run = {0, 0}; run.first < order->nodes->len; run.first = run.end) {
+    const struct node *node = order_node(order, order->sorted_nodes[run.first]);
+    while (run.end < order->nodes->len &&
+           order_node(order, order->sorted_nodes[run.end])->entry == node->entry &&
+           order_node(order, order->sorted_nodes[run.end])->caller == node->caller)
       run.end++;
     if (!node->caller)
       continue;
@@ -278,9 +278,9 @@ struct catalog *catalog_new(const struct profile *profile) {
   catalog->profile = profile;
   if (!is_read_in_parts(profile))
     return catalog;
-  catalog->plan = native_plan_new(profile);
-  catalog->index = native_plan_index(&catalog->plan);
-  catalog->listings = g_new0(struct listing, catalog->plan.entries->len + 1);
+  catalog->order = native_order_new(profile);
+  catalog->index = native_order_index(&catalog->order);
+  catalog->listings = g_new0(struct listing, catalog->order.entries->len + 1);
   catalog->bundles = g_hash_table_new_full(NULL, NULL, NULL, free_bundle);
   list_calls(catalog);
   return catalog;
@@ -288,12 +288,12 @@ struct catalog *catalog_new(const struct profile *profile) {
 
 void catalog_free(struct catalog *catalog) {
   if (catalog->listings) {
-    for (uint32_t i = 0; i < catalog->plan.entries->len; i++)
+    for (uint32_t i = 0; i < catalog->order.entries->len; i++)
       g_clear_pointer(&catalog->listings[i].calls, g_array_unref);
     g_free(catalog->listings);
     g_hash_table_unref(catalog->bundles);
     g_array_unref(catalog->index.keys);
-    native_plan_clear(&catalog->plan);
+    native_order_clear(&catalog->order);
   }
   g_free(catalog);
 }

@@ -3,7 +3,7 @@
 #ifndef CSSPGO_FORMAT_NATIVE_NATIVE_H
 #define CSSPGO_FORMAT_NATIVE_NATIVE_H
 
-#include "profile/format/format.h"
+#include "profile/model/extract.h"
 
 G_BEGIN_DECLS
 

@@ -1,4 +1,4 @@
-/* Cuts the entries of a plan into chunks, and writes them. */
+/* Cuts the entries of a profile into chunks, and writes them. */
 #include "profile/format/native/native.h"
 
 #include "profile/format/native/order.h"
@@ -16,7 +16,8 @@ enum {
   THOROUGH_COMPRESSION = 19,
 };
 
-static void put_unit(struct column_writer *out, const struct plan *plan, const struct unit *unit) {
+static void put_unit(struct column_writer *out, const struct native_order *order,
+                     const struct unit *unit) {
   buffer_uleb(out->columns[COLUMN_ENTRIES], unit->symbols->len);
   FOR_EACH_POINTER (const char, symbol, unit->symbols)
     column_put_name(out, symbol);
@@ -26,7 +27,7 @@ static void put_unit(struct column_writer *out, const struct plan *plan, const s
   g_hash_table_iter_init(&members, unit->functions);
   for (void *function; g_hash_table_iter_next(&members, &function, NULL);)
     if (!((const struct function *)function)->unit)
-      g_array_append_vals(shared, &(uint32_t){plan_entry_number(plan, function)}, 1);
+      g_array_append_vals(shared, &(uint32_t){order_entry_number(order, function)}, 1);
   g_array_sort(shared, uint32_compare);
   buffer_uleb(out->columns[COLUMN_ENTRIES], shared->len);
   uint32_t next = 0;
@@ -38,18 +39,18 @@ static void put_unit(struct column_writer *out, const struct plan *plan, const s
 
 /* The contexts of a function are fetched once, for the file and for its SUMMARY, unless that is
    NULL. */
-static void put_contexts(struct column_writer *out, const struct plan *plan,
+static void put_contexts(struct column_writer *out, const struct native_order *order,
                          const struct entry *entry, struct summary_builder *summary) {
   struct context *sum = summary && entry->node_count ? context_new(NULL) : NULL;
   uint32_t caller = 0, ordinal = 0;
   buffer_uleb(out->columns[COLUMN_ENTRIES], entry->node_count);
   for (uint32_t i = 0; i < entry->node_count; i++) {
-    const struct node *node = plan_node(plan, plan->order[entry->first_node + i]);
+    const struct node *node = order_node(order, order->sorted_nodes[entry->first_node + i]);
     const uint32_t distance = node->caller - caller;
     buffer_uleb(out->columns[COLUMN_PARENTS], distance);
     caller += distance;
     if (caller) {
-      const uint32_t parent = plan_node(plan, node->parent)->ordinal;
+      const uint32_t parent = order_node(order, node->parent)->ordinal;
       buffer_sleb(out->columns[COLUMN_PARENTS], (int64_t)parent - (distance ? 0 : ordinal));
       ordinal = parent;
     }
@@ -76,7 +77,7 @@ static void put_function(struct column_writer *out, const struct function *funct
 }
 
 /* Units come before functions, so that a reader can learn what else to read. */
-static void put_chunk(struct native_output *file, const struct plan *plan,
+static void put_chunk(struct native_output *file, const struct native_order *order,
                       const struct entry *first, const struct entry *end,
                       struct summary_builder *summary) {
   struct column_writer out;
@@ -85,28 +86,28 @@ static void put_chunk(struct native_output *file, const struct plan *plan,
     column_put_new_name(&out, entry->unit ? entry->unit->name : entry->function->name);
   for (const struct entry *entry = first; entry < end; entry++)
     if (entry->unit)
-      put_unit(&out, plan, entry->unit);
+      put_unit(&out, order, entry->unit);
   for (const struct entry *entry = first; entry < end; entry++)
     if (entry->function) {
       put_function(&out, entry->function);
-      put_contexts(&out, plan, entry, summary);
+      put_contexts(&out, order, entry, summary);
     }
   native_output_add_chunk(file, &out, end - first);
   column_writer_clear(&out);
 }
 
-static void put_chunks(struct native_output *file, const struct plan *plan,
+static void put_chunks(struct native_output *file, const struct native_order *order,
                        struct summary_builder *summary) {
   const uint64_t between_groups =
-      plan->size <= SMALL_PROFILE ? CHUNK_OF_SMALL_PROFILE : CHUNK_OF_LARGE_PROFILE;
+      order->size <= SMALL_PROFILE ? CHUNK_OF_SMALL_PROFILE : CHUNK_OF_LARGE_PROFILE;
   uint64_t size = 0;
-  for (uint32_t first = 0, end = 1; end <= plan->entries->len; end++) {
-    const struct entry *last = plan_entry(plan, end - 1), *next = last + 1;
+  for (uint32_t first = 0, end = 1; end <= order->entries->len; end++) {
+    const struct entry *last = order_entry(order, end - 1), *next = last + 1;
     size += last->size;
-    if (end == plan->entries->len ||
+    if (end == order->entries->len ||
         size + next->size >
             (last->group && last->group == next->group ? CHUNK_WITHIN_GROUP : between_groups)) {
-      put_chunk(file, plan, plan_entry(plan, first), next, summary);
+      put_chunk(file, order, order_entry(order, first), next, summary);
       first = end;
       size = 0;
     }
@@ -126,34 +127,34 @@ static void put_symbol_list(struct native_output *file, GHashTable *symbol_list)
   column_writer_clear(&out);
 }
 
-static void list_units(struct native_head *head, const struct plan *plan) {
-  g_array_append_vals(head->unit_entries, plan->unit_entries->data, plan->unit_entries->len);
-  FOR_EACH_ELEMENT (const struct entry, entry, plan->entries)
+static void list_units(struct native_head *head, const struct native_order *order) {
+  g_array_append_vals(head->unit_entries, order->unit_entries->data, order->unit_entries->len);
+  FOR_EACH_ELEMENT (const struct entry, entry, order->entries)
     if (entry->unit)
       g_array_append_vals(head->unit_labels,
                           &(struct unit_label){entry->unit->name, entry->unit->id}, 1);
 }
 
 static GBytes *encode(const struct profile *profile, const GString *attachment, bool for_compiles) {
-  struct plan plan = native_plan_new(profile);
+  struct native_order order = native_order_new(profile);
   struct native_output file;
-  native_output_init(&file, for_compiles && plan.size <= SMALL_PROFILE ? THOROUGH_COMPRESSION
-                                                                       : QUICK_COMPRESSION);
-  file.head.context_count = plan.nodes->len;
+  native_output_init(&file, for_compiles && order.size <= SMALL_PROFILE ? THOROUGH_COMPRESSION
+                                                                        : QUICK_COMPRESSION);
+  file.head.context_count = order.nodes->len;
   if (attachment)
     buffer_bytes(file.head.attachment, attachment->str, attachment->len);
-  list_units(&file.head, &plan);
+  list_units(&file.head, &order);
   struct summary_builder summary = summary_builder_new();
   const bool is_cs = profile->layout == LAYOUT_CS;
-  put_chunks(&file, &plan, is_cs ? &summary : NULL);
+  put_chunks(&file, &order, is_cs ? &summary : NULL);
   file.head.summary = is_cs ? summary_finish(&summary) : profile_summary(profile);
   summary_builder_clear(&summary);
   put_symbol_list(&file, profile->symbol_list);
   if (for_compiles && is_read_in_parts(profile)) {
-    struct index_builder index = native_plan_index(&plan);
+    struct index_builder index = native_order_index(&order);
     index_write(&index, file.index);
   }
-  native_plan_clear(&plan);
+  native_order_clear(&order);
   return native_output_finish(&file, profile);
 }
 

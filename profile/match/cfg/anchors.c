@@ -39,21 +39,21 @@ static int compare_indices(const void *a, const void *b, void *unused G_GNUC_UNU
   return COMPARE(GPOINTER_TO_UINT(a), GPOINTER_TO_UINT(b));
 }
 
-/* A call takes its callee's first unclaimed site after the last anchor, else the first of all. */
+/* A call takes its callee's first unused site after the last anchor, else the first of all. */
 static void anchor_greedily(const GArray *code, const GArray *calls, uint32_t *anchors) {
-  g_autoptr(GHashTable) unclaimed =
+  g_autoptr(GHashTable) unused =
       g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_tree_unref);
   for (uint32_t i = 0; i < calls->len; i++) {
     const char *callee = site_at(calls, i)->callee;
     if (!callee)
       continue;
-    if (!g_hash_table_contains(unclaimed, callee))
-      g_hash_table_insert(unclaimed, (void *)callee, g_tree_new_with_data(compare_indices, NULL));
-    g_tree_insert(g_hash_table_lookup(unclaimed, callee), GUINT_TO_POINTER(i), NULL);
+    if (!g_hash_table_contains(unused, callee))
+      g_hash_table_insert(unused, (void *)callee, g_tree_new_with_data(compare_indices, NULL));
+    g_tree_insert(g_hash_table_lookup(unused, callee), GUINT_TO_POINTER(i), NULL);
   }
   for (uint32_t i = 0, next = 0; i < code->len; i++) {
     anchors[i] = NO_INDEX;
-    GTree *sites = g_hash_table_lookup(unclaimed, site_at(code, i)->callee);
+    GTree *sites = g_hash_table_lookup(unused, site_at(code, i)->callee);
     if (!sites || !g_tree_nnodes(sites))
       continue;
     GTreeNode *after = g_tree_lower_bound(sites, GUINT_TO_POINTER(next));
@@ -132,19 +132,19 @@ static bool *find_matches(const GArray *calls, const GArray *code) {
 }
 
 void count_call_sites(const GArray *calls, const GArray *before, const GArray *after,
-                      uint64_t *figures) {
+                      uint64_t *stats) {
   g_autofree bool *was = find_matches(calls, before);
   g_autofree bool *is = find_matches(calls, after);
   for (uint32_t i = 0; i < calls->len; i++) {
     const uint64_t samples = site_at(calls, i)->samples;
-    figures[FIGURE_PROFILED_CALLSITES]++;
-    figures[FIGURE_MISMATCHED_CALLSITES] += !was[i];
-    figures[FIGURE_MISMATCHED_CALLSITE_SAMPLES] =
-        count_add(figures[FIGURE_MISMATCHED_CALLSITE_SAMPLES], was[i] ? 0 : samples);
-    figures[FIGURE_RECOVERED_CALLSITES] += !was[i] && is[i];
-    figures[FIGURE_NEWLY_MISMATCHED_CALLSITES] += was[i] && !is[i];
-    figures[FIGURE_STILL_MISMATCHED_CALLSITES] += !is[i];
-    figures[FIGURE_STILL_MISMATCHED_CALLSITE_SAMPLES] =
-        count_add(figures[FIGURE_STILL_MISMATCHED_CALLSITE_SAMPLES], is[i] ? 0 : samples);
+    stats[STAT_PROFILED_CALLSITES]++;
+    stats[STAT_MISMATCHED_CALLSITES] += !was[i];
+    stats[STAT_MISMATCHED_CALLSITE_SAMPLES] =
+        count_add(stats[STAT_MISMATCHED_CALLSITE_SAMPLES], was[i] ? 0 : samples);
+    stats[STAT_RECOVERED_CALLSITES] += !was[i] && is[i];
+    stats[STAT_NEWLY_MISMATCHED_CALLSITES] += was[i] && !is[i];
+    stats[STAT_STILL_MISMATCHED_CALLSITES] += !is[i];
+    stats[STAT_STILL_MISMATCHED_CALLSITE_SAMPLES] =
+        count_add(stats[STAT_STILL_MISMATCHED_CALLSITE_SAMPLES], is[i] ? 0 : samples);
   }
 }

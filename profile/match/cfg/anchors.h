@@ -32,9 +32,9 @@ static inline bool callee_fits(const char *code, const char *profiled) {
 GArray *place_sites(const GArray *code, const GArray *calls, enum matcher matcher,
                     bool *hit_size_limit);
 
-/* Fill in the call-site FIGURES of a record whose profiled calls are CALLS, from where today's
+/* Fill in the call-site STATS of a record whose profiled calls are CALLS, from where today's
    sites stand BEFORE and AFTER matching.  Neither need be sorted. */
 void count_call_sites(const GArray *calls, const GArray *before, const GArray *after,
-                      uint64_t *figures);
+                      uint64_t *stats);
 
 #endif

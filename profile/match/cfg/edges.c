@@ -22,18 +22,17 @@ static uint32_t destination(const struct shape *shape, uint32_t edge) {
 
 /* A pair of blocks that both branch. */
 struct fork {
-  struct mapping *mapping;
+  struct location_map *map;
   const struct shape *today, *old;
   const struct shape_block *ours, *theirs;
   enum certainty certainty;
 };
 
-static bool find_fork(struct mapping *mapping, uint32_t block, struct fork *fork) {
-  const struct link link = mapping->blocks[block];
+static bool find_fork(struct location_map *map, uint32_t block, struct fork *fork) {
+  const struct link link = map->blocks[block];
   if (link.old == NO_INDEX)
     return false;
-  *fork =
-      (struct fork){.mapping = mapping, .today = mapping->today->shape, .old = mapping->old->shape};
+  *fork = (struct fork){.map = map, .today = map->today->shape, .old = map->old->shape};
   fork->ours = &fork->today->blocks[block];
   fork->theirs = &fork->old->blocks[link.old];
   fork->certainty = fork->ours->test_hash == fork->theirs->test_hash ? link.certainty : COUNT_ROUGH;
@@ -45,12 +44,12 @@ typedef uint64_t edge_key(const struct fork *fork, bool is_old, uint32_t edge);
 
 static uint64_t key_by_target(const struct fork *fork, bool is_old, uint32_t edge) {
   const uint32_t target = (is_old ? fork->old : fork->today)->edges[edge].target;
-  return (uint32_t)((is_old ? target : fork->mapping->blocks[target].old) + 1);
+  return (uint32_t)((is_old ? target : fork->map->blocks[target].old) + 1);
 }
 
 static uint64_t key_by_destination(const struct fork *fork, bool is_old, uint32_t edge) {
   const uint32_t target = destination(is_old ? fork->old : fork->today, edge);
-  return (uint32_t)((is_old ? target : fork->mapping->blocks[target].old) + 1);
+  return (uint32_t)((is_old ? target : fork->map->blocks[target].old) + 1);
 }
 
 static uint64_t key_by_label(const struct fork *fork, bool is_old, uint32_t edge) {
@@ -61,7 +60,7 @@ static uint64_t key_by_label(const struct fork *fork, bool is_old, uint32_t edge
 /* Link the unlinked edges of FORK whose KEY is unique on both sides. */
 static void link_by_key(const struct fork *fork, edge_key *key) {
   const uint32_t count = fork->ours->edge_count, old_count = fork->theirs->edge_count;
-  struct link *links = &fork->mapping->edges[fork->ours->first_edge];
+  struct link *links = &fork->map->edges[fork->ours->first_edge];
   g_autofree uint64_t *ours = g_new(uint64_t, count);
   g_autofree uint64_t *theirs = g_new(uint64_t, old_count);
   g_autofree uint32_t *partners = g_new(uint32_t, count);
@@ -83,10 +82,10 @@ static bool is_lopsided(const struct fork *fork) {
   return fork->theirs->edge_count > 8 * fork->ours->edge_count;
 }
 
-void link_edges_by_ends(struct mapping *mapping) {
+void link_edges_by_ends(struct location_map *map) {
   struct fork fork;
-  for (uint32_t block = 0; block < mapping->today->shape->block_count; block++)
-    if (find_fork(mapping, block, &fork) && !is_lopsided(&fork))
+  for (uint32_t block = 0; block < map->today->shape->block_count; block++)
+    if (find_fork(map, block, &fork) && !is_lopsided(&fork))
       link_by_key(&fork, key_by_target);
 }
 
@@ -105,14 +104,14 @@ static bool link_condition(const struct fork *fork, bool identical) {
     return false;
   const bool crossed = crossing > agreeing, follow_arms = crossed && !identical;
   for (uint32_t i = 0; i < 2; i++)
-    fork->mapping->edges[first + i] =
+    fork->map->edges[first + i] =
         (struct link){old_first + (i ^ swapped ^ follow_arms), fork->certainty};
   return crossed && identical;
 }
 
 /* The values of a case that is gone now take the default, so its old count says nothing. */
 static void doubt_default(const struct fork *fork) {
-  struct link *links = &fork->mapping->edges[fork->ours->first_edge];
+  struct link *links = &fork->map->edges[fork->ours->first_edge];
   uint32_t linked = 0;
   for (uint32_t i = 0; i < fork->ours->edge_count; i++)
     linked += links[i].old != NO_INDEX;
@@ -126,7 +125,7 @@ static void doubt_default(const struct fork *fork) {
  */
 static void doubt_reordered_test(const struct fork *fork, uint32_t block) {
   const uint32_t first = fork->ours->first_edge;
-  struct link *links = &fork->mapping->edges[first];
+  struct link *links = &fork->map->edges[first];
   if (links[0].old == NO_INDEX)
     return;
   bool kept[2];
@@ -135,7 +134,7 @@ static void doubt_reordered_test(const struct fork *fork, uint32_t block) {
         key_by_destination(fork, false, first + i) == key_by_destination(fork, true, links[i].old);
   const uint32_t diverted = kept[0];
   if (kept[0] != kept[1] && key_by_destination(fork, false, first + diverted))
-    links[diverted].certainty = fork->mapping->blocks[block].certainty = COUNT_UNKNOWN;
+    links[diverted].certainty = fork->map->blocks[block].certainty = COUNT_UNKNOWN;
 }
 
 /* Add ARM to the marks of the blocks that EDGE reaches without passing BRANCH again. */
@@ -153,30 +152,30 @@ static void mark_arm(const struct shape *shape, uint32_t branch, uint32_t edge, 
   }
 }
 
-static void withdraw_arms(struct mapping *mapping, uint32_t branch) {
+static void withdraw_arms(struct location_map *map, uint32_t branch) {
   enum { FIRST_ARM = 1, SECOND_ARM = 2 };
-  const struct shape *shape = mapping->today->shape;
+  const struct shape *shape = map->today->shape;
   g_autofree uint8_t *marks = g_new0(uint8_t, shape->block_count);
   mark_arm(shape, branch, shape->blocks[branch].first_edge, FIRST_ARM, marks);
   mark_arm(shape, branch, shape->blocks[branch].first_edge + 1, SECOND_ARM, marks);
   for (uint32_t index = 0; index < shape->block_count; index++) {
     if (marks[index] != FIRST_ARM && marks[index] != SECOND_ARM)
       continue;
-    mapping->blocks[index].certainty = COUNT_UNKNOWN;
+    map->blocks[index].certainty = COUNT_UNKNOWN;
     for (uint32_t i = 0; i < shape->blocks[index].edge_count; i++)
-      mapping->edges[shape->blocks[index].first_edge + i].certainty = COUNT_UNKNOWN;
+      map->edges[shape->blocks[index].first_edge + i].certainty = COUNT_UNKNOWN;
   }
 }
 
-void link_edges_of_pairs(struct mapping *mapping) {
+void link_edges_of_pairs(struct location_map *map) {
   uint32_t reversed[MAX_REVERSALS], reversals = 0;
   struct fork fork;
-  for (uint32_t block = 0; block < mapping->today->shape->block_count; block++) {
-    if (!find_fork(mapping, block, &fork))
+  for (uint32_t block = 0; block < map->today->shape->block_count; block++) {
+    if (!find_fork(map, block, &fork))
       continue;
     if (block_is_condition(fork.today, fork.ours) && block_is_condition(fork.old, fork.theirs)) {
       const bool identical =
-          blocks_are_identical(fork.today, block, fork.old, mapping->blocks[block].old);
+          blocks_are_identical(fork.today, block, fork.old, map->blocks[block].old);
       if (link_condition(&fork, identical) && reversals < MAX_REVERSALS)
         reversed[reversals++] = block;
       doubt_reordered_test(&fork, block);
@@ -188,5 +187,5 @@ void link_edges_of_pairs(struct mapping *mapping) {
     }
   }
   while (reversals)
-    withdraw_arms(mapping, reversed[--reversals]);
+    withdraw_arms(map, reversed[--reversals]);
 }

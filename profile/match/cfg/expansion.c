@@ -2,11 +2,11 @@
 
 #include "profile/match/cfg/anchors.h"
 
-enum { MAX_SPLICE_DEPTH = 6, GROWTH_FACTOR = 2, FREE_GROWTH = 1500 };
+enum { MAX_EXPANSION_DEPTH = 6, GROWTH_FACTOR = 2, FREE_GROWTH = 1500 };
 
-static bool may_splice(const GArray *frames, uint32_t frame, const struct function *callee) {
-  for (int depth = 0; depth < MAX_SPLICE_DEPTH; depth++) {
-    const struct frame *at = &g_array_index(frames, struct frame, frame);
+static bool may_expand(const GArray *frames, uint32_t frame, const struct function *callee) {
+  for (int depth = 0; depth < MAX_EXPANSION_DEPTH; depth++) {
+    const struct inline_frame *at = &g_array_index(frames, struct inline_frame, frame);
     if (at->function == callee)
       return false;
     if (frame == 0)
@@ -18,34 +18,33 @@ static bool may_splice(const GArray *frames, uint32_t frame, const struct functi
 
 /* Breadth first, so that the children of each frame follow one another in the order of its calls.
  */
-static void choose_frames(GArray *frames, splice_chooser *choose, void *data) {
-  const struct shape *own = g_array_index(frames, struct frame, 0).function->shape;
+static void choose_frames(GArray *frames, callee_chooser *choose, void *data) {
+  const struct shape *own = g_array_index(frames, struct inline_frame, 0).function->shape;
   uint64_t room = FREE_GROWTH + (uint64_t)GROWTH_FACTOR * shape_probe_count(own);
   for (uint32_t frame = 0; frame < frames->len; frame++) {
-    const struct function *caller = g_array_index(frames, struct frame, frame).function;
+    const struct function *caller = g_array_index(frames, struct inline_frame, frame).function;
     g_autoptr(GArray) sites = shape_sites(caller->shape);
     FOR_EACH_ELEMENT (const struct site, site, sites) {
       const struct function *callee =
           site->callee ? choose(caller, site->location, site->callee, data) : NULL;
-      if (!callee || shape_probe_count(callee->shape) > room || !may_splice(frames, frame, callee))
+      if (!callee || shape_probe_count(callee->shape) > room || !may_expand(frames, frame, callee))
         continue;
       room -= shape_probe_count(callee->shape);
-      const struct frame child = {callee, frame, site->location, 0};
+      const struct inline_frame child = frame_inlined_at(callee, frame, site->location.offset);
       g_array_append_val(frames, child);
     }
   }
 }
 
 /* Place the frames' blocks, and make a shape of the right size. */
-static struct shape *allocate_shape(GArray *frames) {
+static struct shape *allocate_shape(const GArray *frames, uint32_t *first_blocks) {
   g_autofree uint32_t *children = g_new0(uint32_t, frames->len);
   for (uint32_t i = 1; i < frames->len; i++)
-    children[g_array_index(frames, struct frame, i).parent]++;
+    children[g_array_index(frames, struct inline_frame, i).parent]++;
   uint32_t blocks = 0, edges = 0, calls = 0;
   for (uint32_t i = 0; i < frames->len; i++) {
-    struct frame *frame = &g_array_index(frames, struct frame, i);
-    const struct shape *shape = frame->function->shape;
-    frame->first_block = blocks;
+    const struct shape *shape = g_array_index(frames, struct inline_frame, i).function->shape;
+    first_blocks[i] = blocks;
     blocks += shape->block_count + children[i];
     edges += shape->edge_count + children[i];
     calls += shape->call_count - children[i];
@@ -79,10 +78,10 @@ static void add_call(struct builder *builder, struct piece piece, uint32_t call)
   struct expansion *expansion = builder->expansion;
   const struct location location = probe_location(shape_call_probe(piece.block, call));
   const uint32_t next = builder->next_child;
-  const struct frame *child =
+  const struct inline_frame *child =
       next < expansion->frames->len ? expansion_frame(expansion, next) : NULL;
   if (child && child->parent == piece.frame && child->callsite.offset == location.offset) {
-    add_jump(builder, child->first_block);
+    add_jump(builder, expansion->first_blocks[next]);
     builder->continuations[builder->next_child++] = builder->blocks;
     piece.is_first = false;
     expansion->pieces[builder->blocks++] = piece;
@@ -132,15 +131,16 @@ static void add_frame(struct builder *builder, uint32_t frame) {
     }
 }
 
-struct expansion *expand_function(const struct function *function, splice_chooser *choose,
+struct expansion *expand_function(const struct function *function, callee_chooser *choose,
                                   void *data) {
   struct expansion *expansion = g_new(struct expansion, 1);
-  expansion->frames = g_array_new(false, false, sizeof(struct frame));
-  const struct frame own = {.function = function, .parent = NO_INDEX};
+  expansion->frames = g_array_new(false, false, sizeof(struct inline_frame));
+  const struct inline_frame own = {.function = function, .parent = NO_INDEX};
   g_array_append_val(expansion->frames, own);
   if (choose)
     choose_frames(expansion->frames, choose, data);
-  expansion->shape = allocate_shape(expansion->frames);
+  expansion->first_blocks = g_new(uint32_t, expansion->frames->len);
+  expansion->shape = allocate_shape(expansion->frames, expansion->first_blocks);
   expansion->pieces = g_new(struct piece, expansion->shape->block_count);
   expansion->calls = g_new(struct call_origin, expansion->shape->call_count);
   g_autofree uint32_t *continuations = g_new(uint32_t, expansion->frames->len);
@@ -157,6 +157,7 @@ void expansion_free(struct expansion *expansion) {
     return;
   shape_free(expansion->shape);
   g_array_unref(expansion->frames);
+  g_free(expansion->first_blocks);
   g_free(expansion->pieces);
   g_free(expansion->calls);
   g_free(expansion);

@@ -1,4 +1,4 @@
-/* A function's shape with some callees spliced in.  Splicing new functions into today's code, and
+/* A function's shape with some callees expanded.  Splicing new functions into today's code, and
    vanished ones into the profile's, lets blocks be paired across a change of function boundaries.
  */
 #ifndef CSSPGO_MATCH_CFG_EXPANSION_H
@@ -6,15 +6,7 @@
 
 #include "profile/model/profile.h"
 
-/* Frame 0 is the function itself.  A parent comes before its children. */
-struct frame {
-  const struct function *function;
-  uint32_t parent;
-  struct location callsite; /* In the parent. */
-  uint32_t first_block;     /* Its blocks are consecutive. */
-};
-
-/* Where a block of the expansion comes from.  A spliced call cuts its block in two pieces. */
+/* Where a block of the expansion comes from.  A expanded call cuts its block in two pieces. */
 struct piece {
   uint32_t frame;
   uint32_t block; /* In the frame's shape. */
@@ -23,7 +15,7 @@ struct piece {
   bool is_last;  /* It has the block's test and, unless the block returns, its edges. */
 };
 
-/* Where a call of the expansion comes from.  Spliced calls are not among them. */
+/* Where a call of the expansion comes from.  Expanded calls are not among them. */
 struct call_origin {
   uint32_t block; /* Of the expansion. */
   struct location location;
@@ -31,24 +23,25 @@ struct call_origin {
 
 struct expansion {
   struct shape *shape;
-  GArray *frames;
+  GArray *frames;         /* struct inline_frame */
+  uint32_t *first_blocks; /* By frame, whose blocks are consecutive. */
   struct piece *pieces;
   struct call_origin *calls;
 };
 
 /* The function to splice in at a call to CALLEE, which stands at SITE of CALLER, or NULL. */
-typedef const struct function *splice_chooser(const struct function *caller, struct location site,
+typedef const struct function *callee_chooser(const struct function *caller, struct location site,
                                               const char *callee, void *data);
 
 /* CHOOSE may be NULL.  Recursion and growth are bounded here. */
-struct expansion *expand_function(const struct function *function, splice_chooser *choose,
+struct expansion *expand_function(const struct function *function, callee_chooser *choose,
                                   void *data);
 
 void expansion_free(struct expansion *expansion);
 
-static inline const struct frame *expansion_frame(const struct expansion *expansion,
-                                                  uint32_t frame) {
-  return &g_array_index(expansion->frames, struct frame, frame);
+static inline const struct inline_frame *expansion_frame(const struct expansion *expansion,
+                                                         uint32_t frame) {
+  return &g_array_index(expansion->frames, struct inline_frame, frame);
 }
 
 /* The call at LOCATION of FRAME, or NO_INDEX. */

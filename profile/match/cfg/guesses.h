@@ -11,10 +11,10 @@ float edge_guess(const struct shape *shape, const struct shape_block *source,
 
 /* A new condition that tests what an old one did, as a copy of a loop or of a macro does, takes
    that one's probabilities. */
-void borrow_guesses(struct mapping *mapping);
+void borrow_guesses(struct location_map *map);
 
 /* Lower the guesses of the arms that make new calls.  The profiled program did without that work,
    so it is mostly a check or a new feature; and guesses multiply along a chain of calls. */
-void doubt_new_calls(struct mapping *mapping);
+void doubt_new_calls(struct location_map *map);
 
 #endif

@@ -22,9 +22,9 @@ static uint32_t *new_indices(uint32_t count) {
   return indices;
 }
 
-struct mapping *mapping_new(struct expansion *today, struct expansion *old) {
-  struct mapping *mapping = g_new(struct mapping, 1);
-  *mapping = (struct mapping){
+struct location_map *location_map_new(struct expansion *today, struct expansion *old) {
+  struct location_map *map = g_new(struct location_map, 1);
+  *map = (struct location_map){
       .today = today,
       .old = old,
       .blocks = new_links(today->shape->block_count),
@@ -33,138 +33,137 @@ struct mapping *mapping_new(struct expansion *today, struct expansion *old) {
       .today_calls = new_indices(old->shape->call_count),
       .absorbs = g_new0(bool, old->frames->len),
   };
-  mapping->absorbs[0] = true;
-  return mapping;
+  map->absorbs[0] = true;
+  return map;
 }
 
-struct mapping *mapping_between(const struct function *today, const struct function *old) {
-  return mapping_new(expand_function(today, NULL, NULL), expand_function(old, NULL, NULL));
+struct location_map *location_map_between(const struct function *today,
+                                          const struct function *old) {
+  return location_map_new(expand_function(today, NULL, NULL), expand_function(old, NULL, NULL));
 }
 
-void mapping_free(struct mapping *mapping) {
-  if (!mapping)
+void location_map_free(struct location_map *map) {
+  if (!map)
     return;
-  expansion_free(mapping->today);
-  expansion_free(mapping->old);
-  g_free(mapping->blocks);
-  g_free(mapping->edges);
-  g_free(mapping->old_calls);
-  g_free(mapping->today_calls);
-  g_free(mapping->absorbs);
-  g_free(mapping);
+  expansion_free(map->today);
+  expansion_free(map->old);
+  g_free(map->blocks);
+  g_free(map->edges);
+  g_free(map->old_calls);
+  g_free(map->today_calls);
+  g_free(map->absorbs);
+  g_free(map);
 }
 
-static void link_call(struct mapping *mapping, uint32_t today, uint32_t old) {
-  if (old == NO_INDEX || mapping->old_calls[today] != NO_INDEX ||
-      mapping->today_calls[old] != NO_INDEX)
+static void link_call(struct location_map *map, uint32_t today, uint32_t old) {
+  if (old == NO_INDEX || map->old_calls[today] != NO_INDEX || map->today_calls[old] != NO_INDEX)
     return;
-  mapping->old_calls[today] = old;
-  mapping->today_calls[old] = today;
+  map->old_calls[today] = old;
+  map->today_calls[old] = today;
 }
 
-void link_identically(struct mapping *mapping) {
-  const struct shape *shape = mapping->today->shape;
+void link_identically(struct location_map *map) {
+  const struct shape *shape = map->today->shape;
   for (uint32_t i = 0; i < shape->block_count; i++)
-    mapping->blocks[i] = (struct link){i, COUNT_MEASURED};
+    map->blocks[i] = (struct link){i, COUNT_MEASURED};
   for (uint32_t i = 0; i < shape->edge_count; i++)
-    mapping->edges[i] = (struct link){i, COUNT_MEASURED};
+    map->edges[i] = (struct link){i, COUNT_MEASURED};
   for (uint32_t i = 0; i < shape->call_count; i++)
-    link_call(mapping, i, i);
+    link_call(map, i, i);
 }
 
 /* The old block of the first of BLOCK's calls that is linked, or NO_INDEX. */
-static uint32_t block_by_calls(const struct mapping *mapping, uint32_t index) {
-  const struct shape_block *block = &mapping->today->shape->blocks[index];
+static uint32_t block_by_calls(const struct location_map *map, uint32_t index) {
+  const struct shape_block *block = &map->today->shape->blocks[index];
   for (uint32_t call = block->first_call; call < block->first_call + block->call_count; call++)
-    if (mapping->old_calls[call] != NO_INDEX)
-      return mapping->old->calls[mapping->old_calls[call]].block;
+    if (map->old_calls[call] != NO_INDEX)
+      return map->old->calls[map->old_calls[call]].block;
   return NO_INDEX;
 }
 
-static void link_block(struct mapping *mapping, uint32_t today, uint32_t old) {
+static void link_block(struct location_map *map, uint32_t today, uint32_t old) {
   if (old == NO_INDEX)
     return;
-  const bool sure = blocks_share_content(mapping->today->shape, today, mapping->old->shape, old);
-  mapping->blocks[today] = (struct link){old, sure ? COUNT_MEASURED : COUNT_ROUGH};
+  const bool sure = blocks_share_content(map->today->shape, today, map->old->shape, old);
+  map->blocks[today] = (struct link){old, sure ? COUNT_MEASURED : COUNT_ROUGH};
 }
 
-static struct probe_place old_place(const struct mapping *mapping, const GArray *placed,
+static struct probe_place old_place(const struct location_map *map, const GArray *placed,
                                     uint32_t probe) {
-  return shape_find_probe(mapping->old->shape,
+  return shape_find_probe(map->old->shape,
                           g_array_index(placed, struct site, probe - 1).location.offset);
 }
 
-void link_by_locations(struct mapping *mapping, const GArray *placed) {
-  const struct shape *today = mapping->today->shape, *old = mapping->old->shape;
+void link_by_locations(struct location_map *map, const GArray *placed) {
+  const struct shape *today = map->today->shape, *old = map->old->shape;
   for (uint32_t call = 0; call < today->call_count; call++) {
-    const uint32_t was =
-        old_place(mapping, placed, mapping->today->calls[call].location.offset).call;
+    const uint32_t was = old_place(map, placed, map->today->calls[call].location.offset).call;
     if (was != NO_INDEX && callee_fits(today->calls[call].callee, old->calls[was].callee))
-      link_call(mapping, call, was);
+      link_call(map, call, was);
   }
   for (uint32_t block = 0; block < today->block_count; block++) {
-    const uint32_t by_calls = block_by_calls(mapping, block);
-    const uint32_t by_probe = old_place(mapping, placed, shape_block_probe(today, block)).block;
-    link_block(mapping, block, by_calls != NO_INDEX ? by_calls : by_probe);
+    const uint32_t by_calls = block_by_calls(map, block);
+    const uint32_t by_probe = old_place(map, placed, shape_block_probe(today, block)).block;
+    link_block(map, block, by_calls != NO_INDEX ? by_calls : by_probe);
   }
-  link_edges_by_ends(mapping);
+  link_edges_by_ends(map);
 }
 
-static void link_calls_of_pair(struct mapping *mapping, uint32_t today, uint32_t old) {
-  const struct shape *x = mapping->today->shape, *y = mapping->old->shape;
+static void link_calls_of_pair(struct location_map *map, uint32_t today, uint32_t old) {
+  const struct shape *x = map->today->shape, *y = map->old->shape;
   const struct shape_block *p = &x->blocks[today], *q = &y->blocks[old];
   if (MAX(p->call_count, q->call_count) > MAX_CALLS_COMPARED)
     return;
   for (uint32_t i = p->first_call; i < p->first_call + p->call_count; i++)
     for (uint32_t j = q->first_call; j < q->first_call + q->call_count; j++)
       if (x->calls[i].callee == y->calls[j].callee)
-        link_call(mapping, i, j);
+        link_call(map, i, j);
 }
 
 /* Linked calls get a token that only their partner has. */
-static void tokenise_calls(const struct mapping *mapping, uint64_t *ours, uint64_t *theirs) {
-  const struct shape *today = mapping->today->shape, *old = mapping->old->shape;
+static void tokenise_calls(const struct location_map *map, uint64_t *ours, uint64_t *theirs) {
+  const struct shape *today = map->today->shape, *old = map->old->shape;
   for (uint32_t i = 0; i < old->call_count; i++)
     theirs[i] = (uintptr_t)old->calls[i].callee;
   for (uint32_t i = 0; i < today->call_count; i++) {
     ours[i] = (uintptr_t)today->calls[i].callee;
-    if (mapping->old_calls[i] != NO_INDEX)
-      ours[i] = theirs[mapping->old_calls[i]] = UINT64_MAX - i;
+    if (map->old_calls[i] != NO_INDEX)
+      ours[i] = theirs[map->old_calls[i]] = UINT64_MAX - i;
   }
 }
 
 /* Calls whose blocks were split, joined or rewritten: first in order, then those that moved. */
-static void link_stray_calls(struct mapping *mapping) {
-  const uint32_t count = mapping->today->shape->call_count;
-  const uint32_t old_count = mapping->old->shape->call_count;
+static void link_stray_calls(struct location_map *map) {
+  const uint32_t count = map->today->shape->call_count;
+  const uint32_t old_count = map->old->shape->call_count;
   g_autofree uint64_t *ours = g_new(uint64_t, count);
   g_autofree uint64_t *theirs = g_new(uint64_t, old_count);
   g_autofree uint32_t *partners = g_new(uint32_t, count);
-  tokenise_calls(mapping, ours, theirs);
-  mapping->hit_size_limit |= !lcs_align(ours, count, theirs, old_count, partners);
+  tokenise_calls(map, ours, theirs);
+  map->hit_size_limit |= !lcs_align(ours, count, theirs, old_count, partners);
   for (uint32_t i = 0; i < count; i++)
-    link_call(mapping, i, partners[i]);
-  tokenise_calls(mapping, ours, theirs);
+    link_call(map, i, partners[i]);
+  tokenise_calls(map, ours, theirs);
   unique_align(ours, count, theirs, old_count, partners);
   for (uint32_t i = 0; i < count; i++)
-    link_call(mapping, i, partners[i]);
+    link_call(map, i, partners[i]);
 }
 
-void link_by_shapes(struct mapping *mapping) {
-  const struct shape *today = mapping->today->shape;
-  g_autofree uint32_t *partners = pair_blocks(
-      today, mapping->old->shape, mapping_is_spliced(mapping), &mapping->hit_size_limit);
+void link_by_shapes(struct location_map *map) {
+  const struct shape *today = map->today->shape;
+  g_autofree uint32_t *partners =
+      pair_blocks(today, map->old->shape, location_map_is_expanded(map), &map->hit_size_limit);
   for (uint32_t block = 0; block < today->block_count; block++)
     if (partners[block] != NO_INDEX) {
-      link_block(mapping, block, partners[block]);
-      link_calls_of_pair(mapping, block, partners[block]);
+      link_block(map, block, partners[block]);
+      link_calls_of_pair(map, block, partners[block]);
     }
-  link_stray_calls(mapping);
-  link_edges_of_pairs(mapping);
+  link_stray_calls(map);
+  link_edges_of_pairs(map);
   for (uint32_t block = 0; block < today->block_count; block++) {
-    struct link *link = &mapping->blocks[block];
+    struct link *link = &map->blocks[block];
     const bool is_weak = link->certainty == COUNT_ROUGH && today->blocks[block].edge_count <= 1;
-    if ((link->old == NO_INDEX || is_weak) && block_by_calls(mapping, block) != NO_INDEX)
-      *link = (struct link){block_by_calls(mapping, block), COUNT_ROUGH};
+    if ((link->old == NO_INDEX || is_weak) && block_by_calls(map, block) != NO_INDEX)
+      *link = (struct link){block_by_calls(map, block), COUNT_ROUGH};
   }
 }

@@ -1,4 +1,5 @@
-/* How a record's counts carry over to today's function.  One mapping serves all its contexts. */
+/* How a record's counts carry over to today's function.  One location map serves all its contexts.
+ */
 #ifndef CSSPGO_MATCH_CFG_LOCATION_MAP_H
 #define CSSPGO_MATCH_CFG_LOCATION_MAP_H
 
@@ -12,7 +13,7 @@ struct link {
   enum certainty certainty;
 };
 
-struct mapping {
+struct location_map {
   struct expansion *today, *old;
   struct link *blocks, *edges; /* By today's. */
   uint32_t *old_calls;         /* By today's call, the old one with that callee, or NO_INDEX. */
@@ -21,24 +22,24 @@ struct mapping {
   bool hit_size_limit;
 };
 
-/* A mapping that links nothing.  It owns the two expansions. */
-struct mapping *mapping_new(struct expansion *today, struct expansion *old);
-/* The same for two functions with nothing spliced in. */
-struct mapping *mapping_between(const struct function *today, const struct function *old);
-void mapping_free(struct mapping *mapping);
+/* A location map that links nothing.  It owns the two expansions. */
+struct location_map *location_map_new(struct expansion *today, struct expansion *old);
+/* The same for two functions with nothing expanded. */
+struct location_map *location_map_between(const struct function *today, const struct function *old);
+void location_map_free(struct location_map *map);
 
-static inline bool mapping_is_spliced(const struct mapping *mapping) {
-  return mapping->today->frames->len > 1 || mapping->old->frames->len > 1;
+static inline bool location_map_is_expanded(const struct location_map *map) {
+  return map->today->frames->len > 1 || map->old->frames->len > 1;
 }
 
 /* Link two expansions that have the same blocks, edges and calls. */
-void link_identically(struct mapping *mapping);
+void link_identically(struct location_map *map);
 
 /* Link by where each of today's probes was in the profile.  PLACED (struct site) has an element for
-   each, in order, and nothing is spliced into either side. */
-void link_by_locations(struct mapping *mapping, const GArray *placed);
+   each, in order, and nothing is expanded into either side. */
+void link_by_locations(struct location_map *map, const GArray *placed);
 
 /* Link by shapes.  Callees must go by the same names on both sides. */
-void link_by_shapes(struct mapping *mapping);
+void link_by_shapes(struct location_map *map);
 
 #endif

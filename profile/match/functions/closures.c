@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-static const double LEAST_LIKENESS = 0.3;
+static const double LEAST_SIMILARITY = 0.3;
 /* Breaks ties, and keeps an edited lambda from trading places with one that resembles it. */
 static const double SAME_NUMBER_BONUS = 0.05;
 enum { MAX_COMPARISONS = 10000 };
@@ -97,15 +97,15 @@ static int compare_couples(const void *a, const void *b) {
   return COMPARE(((const struct couple *)b)->score, ((const struct couple *)a)->score);
 }
 
-/* The best likenesses first; what is left keeps its number. */
+/* The best similarityes first; what is left keeps its number. */
 static void pair_closures(const struct scope *scope) {
   g_autoptr(GArray) couples = g_array_new(false, false, sizeof(struct couple));
   FOR_EACH_ELEMENT (struct closure, old, scope->old)
     FOR_EACH_ELEMENT (struct closure, today, scope->today) {
       const bool same_number = strcmp(old->name, today->name) == 0;
-      const double likeness = shape_likeness(old->body, today->body);
-      const struct couple couple = {likeness + same_number * SAME_NUMBER_BONUS, old, today};
-      if (same_number || likeness >= LEAST_LIKENESS)
+      const double similarity = shape_similarity(old->body, today->body);
+      const struct couple couple = {similarity + same_number * SAME_NUMBER_BONUS, old, today};
+      if (same_number || similarity >= LEAST_SIMILARITY)
         g_array_append_val(couples, couple);
     }
   g_array_sort(couples, compare_couples);
@@ -215,40 +215,40 @@ static char *substitute(const char *text, const GPtrArray *shifted) {
   return g_strdelimit(g_strdup(result->str), (char[]){settled, '\0'}, '#');
 }
 
-static void deal_anew(struct lineage *lineage, GHashTable *names, const struct shifts *old,
+static void deal_anew(struct matching *matching, GHashTable *names, const struct shifts *old,
                       const struct shifts *today) {
   g_autoptr(GHashTable) freed = g_hash_table_new(g_str_hash, g_str_equal);
-  FOR_EACH_POINTER (struct heir, heir, lineage->heirs) {
-    g_autoptr(GPtrArray) closures = mentioned(names, heir->function, today);
+  FOR_EACH_POINTER (struct ir_function, ir, matching->ir_functions) {
+    g_autoptr(GPtrArray) closures = mentioned(names, ir->function, today);
     if (closures->len) {
-      lineage_release(lineage, heir);
-      g_hash_table_insert(freed, name_parts(names, heir->function->name)->version_free, heir);
+      matching_unpair(matching, ir);
+      g_hash_table_insert(freed, name_parts(names, ir->function->name)->version_free, ir);
     }
   }
-  FOR_EACH_POINTER (struct record, record, lineage->records) {
+  FOR_EACH_POINTER (struct record, record, matching->records) {
     g_autoptr(GPtrArray) closures = mentioned(names, record->function, old);
     if (!closures->len)
       continue;
-    record->closure = profile_intern(lineage->profile, new_name(closures->pdata[0]));
+    record->closure = profile_intern(matching->profile, new_name(closures->pdata[0]));
     g_autofree char *name =
         substitute(name_parts(names, record->function->name)->version_free, closures);
-    struct heir *heir = g_hash_table_lookup(freed, name);
-    if (heir && !heir_record(heir) && record->once_defined && record_is_free(record))
-      lineage_claim(lineage, heir, record);
+    struct ir_function *ir = g_hash_table_lookup(freed, name);
+    if (ir && !ir_record(ir) && record->once_defined && record_is_free(record))
+      matching_pair(matching, ir, record);
   }
 }
 
-void renumber_closures(struct lineage *lineage, GHashTable *names) {
+void renumber_closures(struct matching *matching, GHashTable *names) {
   g_autoptr(GHashTable) scopes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_scope);
-  FOR_EACH_POINTER (const struct record, record, lineage->records)
+  FOR_EACH_POINTER (const struct record, record, matching->records)
     if (record->once_defined && !record->superseded_for)
       note_body(scopes, names, record->function, true);
-  FOR_EACH_POINTER (const struct heir, heir, lineage->heirs)
-    note_body(scopes, names, heir->function, false);
+  FOR_EACH_POINTER (const struct ir_function, ir, matching->ir_functions)
+    note_body(scopes, names, ir->function, false);
   struct shifts old = shifts_new(), today = shifts_new();
   find_shifts(scopes, &old, &today);
   if (old.closures->len || today.closures->len)
-    deal_anew(lineage, names, &old, &today);
+    deal_anew(matching, names, &old, &today);
   shifts_clear(&old);
   shifts_clear(&today);
 }

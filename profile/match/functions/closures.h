@@ -3,10 +3,10 @@
 #ifndef CSSPGO_MATCH_FUNCTIONS_CLOSURES_H
 #define CSSPGO_MATCH_FUNCTIONS_CLOSURES_H
 
-#include "profile/match/functions/function_map.h"
+#include "profile/match/functions/matching.h"
 
 /* Pair the lambdas of each function by their bodies, and deal out anew the records whose names
    mention one that changed its number.  NAMES is a name cache. */
-void renumber_closures(struct lineage *lineage, GHashTable *names);
+void renumber_closures(struct matching *matching, GHashTable *names);
 
 #endif

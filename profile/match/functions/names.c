@@ -70,6 +70,6 @@ static const GArray *name_runs(GHashTable *cache, const char *name) {
   return parts->runs;
 }
 
-double name_likeness(GHashTable *cache, const char *a, const char *b) {
-  return features_likeness(name_runs(cache, a), name_runs(cache, b));
+double name_similarity(GHashTable *cache, const char *a, const char *b) {
+  return features_similarity(name_runs(cache, a), name_runs(cache, b));
 }

@@ -7,7 +7,7 @@
 struct name_parts {
   char *version_free;
   char *base;   /* Without scope, template arguments and parameters. */
-  GArray *runs; /* Made by the first call of name_likeness. */
+  GArray *runs; /* Made by the first call of name_similarity. */
 };
 
 GHashTable *name_cache_new(void);
@@ -19,6 +19,6 @@ const struct name_parts *name_parts(GHashTable *cache, const char *name);
 const char *find_mention(const char *text, size_t from, const char *name);
 
 /* How alike two linkage names are, from 0 to 1. */
-double name_likeness(GHashTable *cache, const char *a, const char *b);
+double name_similarity(GHashTable *cache, const char *a, const char *b);
 
 #endif

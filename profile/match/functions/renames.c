@@ -12,8 +12,9 @@
 #include <xxhash.h>
 
 /* How alike the code must be, given the other clues. */
-static const double LIKENESS_IN_PLACE = 0.3, LIKENESS_WITH_BASE_NAME = 0.5, LIKENESS_ALONE = 0.6;
-/* Likeness of names only settles near ties. */
+static const double SIMILARITY_IN_PLACE = 0.3, SIMILARITY_WITH_BASE_NAME = 0.5,
+                    SIMILARITY_ALONE = 0.6;
+/* Similarity of names only settles near ties. */
 static const double NAME_WEIGHT = 0.1;
 /* Of several heirs, the one that running code calls should have the counts. */
 static const double RUNNING_CALLER_BONUS = 0.25;
@@ -24,7 +25,7 @@ enum {
 };
 
 struct renamer {
-  struct lineage *lineage;
+  struct matching *matching;
   GHashTable *names;
   GHashTable *features;                     /* By function. */
   GHashTable *called_before, *called_today; /* Sets of names. */
@@ -35,7 +36,7 @@ struct renamer {
 
 struct candidate {
   double score;
-  struct heir *heir;
+  struct ir_function *ir;
   struct record *record;
 };
 
@@ -51,19 +52,19 @@ static const GArray *features(const struct renamer *renamer, const struct functi
 /* The unit still calls it, but no longer defines it. */
 static bool moved_away(const struct renamer *renamer, const struct function *old) {
   return g_hash_table_contains(renamer->called_today, old->name) &&
-         !g_hash_table_contains(renamer->lineage->heir_named, old->name);
+         !g_hash_table_contains(renamer->matching->ir_named, old->name);
 }
 
-static void propose(const struct renamer *renamer, struct heir *heir, struct record *record,
-                    double least_likeness, double bonus) {
-  const struct function *today = heir->function, *old = record->function;
-  const double likeness = features_likeness(features(renamer, today), features(renamer, old));
-  if (likeness < least_likeness || moved_away(renamer, old) ||
+static void propose(const struct renamer *renamer, struct ir_function *ir, struct record *record,
+                    double least_similarity, double bonus) {
+  const struct function *today = ir->function, *old = record->function;
+  const double similarity = features_similarity(features(renamer, today), features(renamer, old));
+  if (similarity < least_similarity || moved_away(renamer, old) ||
       (record->closure &&
        !find_mention(name_parts(renamer->names, today->name)->version_free, 0, record->closure)))
     return;
-  const double by_name = name_likeness(renamer->names, today->name, old->name);
-  const struct candidate candidate = {likeness + bonus + NAME_WEIGHT * by_name, heir, record};
+  const double by_name = name_similarity(renamer->names, today->name, old->name);
+  const struct candidate candidate = {similarity + bonus + NAME_WEIGHT * by_name, ir, record};
   g_array_append_val(renamer->candidates, candidate);
 }
 
@@ -74,15 +75,15 @@ static int compare_candidates(const void *a, const void *b) {
   if (x->record->flat->total != y->record->flat->total)
     return COMPARE(y->record->flat->total, x->record->flat->total);
   return x->record != y->record ? COMPARE(x->record->index, y->record->index)
-                                : function_compare(x->heir->function, y->heir->function);
+                                : function_compare(x->ir->function, y->ir->function);
 }
 
 static void accept_best(const struct renamer *renamer) {
   g_array_sort(renamer->candidates, compare_candidates);
   FOR_EACH_ELEMENT (const struct candidate, candidate, renamer->candidates)
-    if (!heir_record(candidate->heir) && record_is_free(candidate->record)) {
-      lineage_claim(renamer->lineage, candidate->heir, candidate->record);
-      g_ptr_array_add(renamer->unexplored, candidate->heir);
+    if (!ir_record(candidate->ir) && record_is_free(candidate->record)) {
+      matching_pair(renamer->matching, candidate->ir, candidate->record);
+      g_ptr_array_add(renamer->unexplored, candidate->ir);
     }
   g_array_set_size(renamer->candidates, 0);
 }
@@ -97,13 +98,13 @@ static void rename_external(const struct renamer *renamer, const char *old, cons
                             uint32_t run) {
   if (g_hash_table_contains(renamer->called_today, old) ||
       g_hash_table_contains(renamer->called_before, today) ||
-      g_hash_table_contains(renamer->lineage->renames, old))
+      g_hash_table_contains(renamer->matching->renames, old))
     return;
-  const bool alike =
-      same_base(renamer, old, today) ||
-      (run <= MAX_RENAMED_RUN && name_likeness(renamer->names, old, today) >= LIKENESS_IN_PLACE);
+  const bool alike = same_base(renamer, old, today) ||
+                     (run <= MAX_RENAMED_RUN &&
+                      name_similarity(renamer->names, old, today) >= SIMILARITY_IN_PLACE);
   if (alike && g_hash_table_add(renamer->taken, (void *)today))
-    g_hash_table_insert(renamer->lineage->renames, (void *)old, (void *)today);
+    g_hash_table_insert(renamer->matching->renames, (void *)old, (void *)today);
 }
 
 /* CALLER now calls TODAY where it called OLD, in a RUN of calls that all changed. */
@@ -111,12 +112,12 @@ static void note_replaced_callee(const struct renamer *renamer, const struct rec
                                  const char *old, const char *today, uint32_t run) {
   if (!old || !today)
     return;
-  struct record *record = g_hash_table_lookup(renamer->lineage->record_named, old);
-  struct heir *heir = g_hash_table_lookup(renamer->lineage->heir_named, today);
-  if (!record && (!heir || !heir_record(heir)))
+  struct record *record = g_hash_table_lookup(renamer->matching->record_named, old);
+  struct ir_function *ir = g_hash_table_lookup(renamer->matching->ir_named, today);
+  if (!record && (!ir || !ir_record(ir)))
     rename_external(renamer, old, today, run);
-  else if (record && heir && record_is_free(record) && !heir_record(heir))
-    propose(renamer, heir, record, same_base(renamer, old, today) ? 0 : LIKENESS_IN_PLACE,
+  else if (record && ir && record_is_free(record) && !ir_record(ir))
+    propose(renamer, ir, record, same_base(renamer, old, today) ? 0 : SIMILARITY_IN_PLACE,
             caller->flat->total ? RUNNING_CALLER_BONUS : 0);
 }
 
@@ -126,15 +127,15 @@ static uint64_t *base_tokens(const struct renamer *renamer, const struct shape *
   for (uint32_t i = 0; i < shape->call_count; i++) {
     const char *callee = shape->calls[i].callee;
     if (is_old)
-      callee = lineage_today_name(renamer->lineage, callee);
+      callee = matching_today_name(renamer->matching, callee);
     tokens[i] = callee ? g_str_hash(name_parts(renamer->names, callee)->base) : 0;
   }
   return tokens;
 }
 
 /* Calls are aligned by base name.  Between two aligned ones, equally many are taken in order. */
-static void compare_callees(const struct renamer *renamer, const struct heir *caller) {
-  const struct record *record = heir_record(caller);
+static void compare_callees(const struct renamer *renamer, const struct ir_function *caller) {
+  const struct record *record = ir_record(caller);
   const struct shape *today = caller->function->shape, *old = record->function->shape;
   if (caller->unchanged)
     return;
@@ -157,7 +158,7 @@ static void compare_callees(const struct renamer *renamer, const struct heir *ca
 
 static void follow_calls(const struct renamer *renamer) {
   for (accept_best(renamer); renamer->unexplored->len; accept_best(renamer)) {
-    FOR_EACH_POINTER (const struct heir, caller, renamer->unexplored)
+    FOR_EACH_POINTER (const struct ir_function, caller, renamer->unexplored)
       compare_callees(renamer, caller);
     g_ptr_array_set_size(renamer->unexplored, 0);
   }
@@ -167,7 +168,7 @@ enum clue {
   CLUE_VERSION_FREE_NAME,
   CLUE_BASE_NAME,
   CLUE_SAME_FEATURES,
-  CLUE_LIKENESS,
+  CLUE_SIMILARITY,
   CLUE_OPERATIONS
 };
 
@@ -195,7 +196,7 @@ static uint64_t clue_key(const struct renamer *renamer, const struct function *f
   if (clue == CLUE_OPERATIONS)
     return operations_key(function->shape);
   const GArray *own = features(renamer, function);
-  if (clue == CLUE_LIKENESS)
+  if (clue == CLUE_SIMILARITY)
     return own->len >= LEAST_FEATURES_ALONE;
   return own->len ? XXH3_64bits(own->data, own->len * sizeof(uint32_t)) : 0;
 }
@@ -210,12 +211,12 @@ static bool may_adopt(const struct record *record, enum clue clue) {
 
 struct group {
   uint64_t key;
-  GPtrArray *heirs, *records;
+  GPtrArray *ir_functions, *records;
 };
 
 static void free_group(void *data) {
   struct group *group = data;
-  g_ptr_array_unref(group->heirs);
+  g_ptr_array_unref(group->ir_functions);
   g_ptr_array_unref(group->records);
   g_free(group);
 }
@@ -223,23 +224,23 @@ static void free_group(void *data) {
 /* On code alone, no function is made cold unless there is no other choice. */
 static void propose_group(const struct renamer *renamer, const struct group *group,
                           enum clue clue) {
-  const uint64_t size = (uint64_t)group->heirs->len * group->records->len;
+  const uint64_t size = (uint64_t)group->ir_functions->len * group->records->len;
   const double least = clue == CLUE_VERSION_FREE_NAME || clue == CLUE_OPERATIONS ? 0
-                       : clue == CLUE_BASE_NAME ? LIKENESS_WITH_BASE_NAME
-                                                : LIKENESS_ALONE;
+                       : clue == CLUE_BASE_NAME ? SIMILARITY_WITH_BASE_NAME
+                                                : SIMILARITY_ALONE;
   if (size > MAX_COMPARISONS)
     return;
   FOR_EACH_POINTER (struct record, record, group->records)
     if (record->flat->total || clue <= CLUE_BASE_NAME || (size == 1 && clue == CLUE_SAME_FEATURES))
-      FOR_EACH_POINTER (struct heir, heir, group->heirs)
-        propose(renamer, heir, record, least, record->once_defined);
+      FOR_EACH_POINTER (struct ir_function, ir, group->ir_functions)
+        propose(renamer, ir, record, least, record->once_defined);
 }
 
 static void follow_clue(const struct renamer *renamer, enum clue clue) {
   g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func(free_group);
   g_autoptr(GHashTable) by_key = g_hash_table_new(g_int64_hash, g_int64_equal);
-  FOR_EACH_POINTER (struct heir, heir, renamer->lineage->heirs) {
-    const uint64_t key = heir_record(heir) ? 0 : clue_key(renamer, heir->function, clue);
+  FOR_EACH_POINTER (struct ir_function, ir, renamer->matching->ir_functions) {
+    const uint64_t key = ir_record(ir) ? 0 : clue_key(renamer, ir->function, clue);
     if (!key)
       continue;
     struct group *group = g_hash_table_lookup(by_key, &key);
@@ -249,9 +250,9 @@ static void follow_clue(const struct renamer *renamer, enum clue clue) {
       g_ptr_array_add(groups, group);
       g_hash_table_insert(by_key, &group->key, group);
     }
-    g_ptr_array_add(group->heirs, heir);
+    g_ptr_array_add(group->ir_functions, ir);
   }
-  FOR_EACH_POINTER (struct record, record, renamer->lineage->records) {
+  FOR_EACH_POINTER (struct record, record, renamer->matching->records) {
     const uint64_t key =
         groups->len && may_adopt(record, clue) ? clue_key(renamer, record->function, clue) : 0;
     const struct group *group = g_hash_table_lookup(by_key, &key);
@@ -268,7 +269,7 @@ static void add_callees(GHashTable *set, const struct shape *shape) {
     g_hash_table_add(set, (void *)shape->calls[i].callee);
 }
 
-void follow_renames(struct lineage *lineage) {
+void follow_renames(struct matching *matching) {
   g_autoptr(GHashTable) names = name_cache_new();
   g_autoptr(GHashTable) known =
       g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
@@ -277,16 +278,16 @@ void follow_renames(struct lineage *lineage) {
   g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
   g_autoptr(GArray) candidates = g_array_new(false, false, sizeof(struct candidate));
   g_autoptr(GPtrArray) unexplored = g_ptr_array_new();
-  const struct renamer renamer = {lineage,      names, known,      called_before,
+  const struct renamer renamer = {matching,     names, known,      called_before,
                                   called_today, taken, candidates, unexplored};
-  renumber_closures(lineage, names);
-  FOR_EACH_POINTER (const struct record, record, lineage->records)
+  renumber_closures(matching, names);
+  FOR_EACH_POINTER (const struct record, record, matching->records)
     if (record->once_defined)
       add_callees(called_before, record->function->shape);
-  FOR_EACH_POINTER (struct heir, heir, lineage->heirs) {
-    add_callees(called_today, heir->function->shape);
-    if (heir_record(heir))
-      g_ptr_array_add(unexplored, heir);
+  FOR_EACH_POINTER (struct ir_function, ir, matching->ir_functions) {
+    add_callees(called_today, ir->function->shape);
+    if (ir_record(ir))
+      g_ptr_array_add(unexplored, ir);
   }
   for (enum clue clue = CLUE_VERSION_FREE_NAME; clue <= CLUE_OPERATIONS; clue++)
     follow_clue(&renamer, clue);

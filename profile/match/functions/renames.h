@@ -2,11 +2,11 @@
 #ifndef CSSPGO_MATCH_FUNCTIONS_RENAMES_H
 #define CSSPGO_MATCH_FUNCTIONS_RENAMES_H
 
-#include "profile/match/functions/function_map.h"
+#include "profile/match/functions/matching.h"
 
-/* Give unclaimed records to heirs that have none, and note those renames and the ones of callees in
+/* Give unused records to heirs that have none, and note those renames and the ones of callees in
    other units.  The result depends on names and shapes alone, never on their order in the source.
  */
-void follow_renames(struct lineage *lineage);
+void follow_renames(struct matching *matching);
 
 #endif

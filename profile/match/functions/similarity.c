@@ -41,7 +41,7 @@ GArray *features_of_text(const char *text) {
   return features;
 }
 
-double features_likeness(const GArray *a, const GArray *b) {
+double features_similarity(const GArray *a, const GArray *b) {
   uint32_t common = 0;
   for (uint32_t i = 0, j = 0; i < a->len && j < b->len;) {
     const uint32_t x = g_array_index(a, uint32_t, i), y = g_array_index(b, uint32_t, j);
@@ -52,8 +52,8 @@ double features_likeness(const GArray *a, const GArray *b) {
   return a->len || b->len ? 2.0 * common / (a->len + b->len) : 1;
 }
 
-double shape_likeness(const struct shape *a, const struct shape *b) {
+double shape_similarity(const struct shape *a, const struct shape *b) {
   g_autoptr(GArray) ours = features_of(&a, 1);
   g_autoptr(GArray) theirs = features_of(&b, 1);
-  return features_likeness(ours, theirs);
+  return features_similarity(ours, theirs);
 }

@@ -11,8 +11,8 @@ GArray *features_of(const struct shape *const *shapes, uint32_t count);
 GArray *features_of_text(const char *text);
 
 /* The share of their features that A and B have in common, from 0 to 1. */
-double features_likeness(const GArray *a, const GArray *b);
+double features_similarity(const GArray *a, const GArray *b);
 
-double shape_likeness(const struct shape *a, const struct shape *b);
+double shape_similarity(const struct shape *a, const struct shape *b);
 
 #endif

@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* How alike the code must be when no symbol vouches for a unit. */
-static const double LIKENESS_WITH_NAME_AND_MAIN = 0.2, LIKENESS_WITH_ONE_CLUE = 0.5;
+static const double SIMILARITY_WITH_NAME_AND_MAIN = 0.2, SIMILARITY_WITH_ONE_CLUE = 0.5;
 
 static GArray *unit_features(const struct unit *unit, bool with_statics) {
   g_autoptr(GPtrArray) shapes = g_ptr_array_new();
@@ -51,10 +51,10 @@ static void traits_clear(struct unit_traits *today) {
   g_hash_table_unref(today->names);
 }
 
-static double unit_likeness(const struct unit *old, const struct unit_traits *today,
-                            bool with_statics) {
+static double unit_similarity(const struct unit *old, const struct unit_traits *today,
+                              bool with_statics) {
   g_autoptr(GArray) theirs = unit_features(old, with_statics);
-  return features_likeness(theirs, with_statics ? today->features : today->external_features);
+  return features_similarity(theirs, with_statics ? today->features : today->external_features);
 }
 
 /* The share of OLD's static functions whose names TODAY has too. */
@@ -69,13 +69,13 @@ static double statics_kept(const struct unit *old, const struct unit_traits *tod
 }
 
 /* Any part of a program that is still there vouches for its `main`. */
-static double program_likeness(const struct unit *old, const struct unit_traits *today) {
-  const double worth_of_names = 0.75; /* Tools share names like `usage`. */
+static double program_similarity(const struct unit *old, const struct unit_traits *today) {
+  const double weight_of_names = 0.75; /* Tools share names like `usage`. */
   const struct shape *main = main_shape(old);
   g_autoptr(GArray) theirs = main && today->main_features ? features_of(&main, 1) : NULL;
-  const double mains = theirs ? features_likeness(theirs, today->main_features) : 0;
-  return fmax(fmax(mains, unit_likeness(old, today, true)),
-              worth_of_names * statics_kept(old, today));
+  const double mains = theirs ? features_similarity(theirs, today->main_features) : 0;
+  return fmax(fmax(mains, unit_similarity(old, today, true)),
+              weight_of_names * statics_kept(old, today));
 }
 
 /* How well the code bears out a common name or a common `main`; 0 if it does not. */
@@ -87,9 +87,9 @@ static double code_evidence(const struct unit *old, const struct unit_traits *to
   /* Two files called util.c may well share a static function, so the external ones must agree too.
    */
   const double evidence =
-      main ? program_likeness(old, today)
-           : fmin(unit_likeness(old, today, true), unit_likeness(old, today, false));
-  const double needed = name && main ? LIKENESS_WITH_NAME_AND_MAIN : LIKENESS_WITH_ONE_CLUE;
+      main ? program_similarity(old, today)
+           : fmin(unit_similarity(old, today, true), unit_similarity(old, today, false));
+  const double needed = name && main ? SIMILARITY_WITH_NAME_AND_MAIN : SIMILARITY_WITH_ONE_CLUE;
   return evidence < needed ? 0 : evidence + name + (old->id == today->unit->id);
 }
 

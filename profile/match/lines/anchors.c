@@ -250,7 +250,7 @@ static bool match_offsets(const struct placer *placer, uint64_t checksum, bool a
    Clang's blocks are not expected to have one. */
 static uint64_t count_lost(const struct placer *placer) {
   if (placer->rules->numbering == BY_CLANG_PROBES)
-    return placer->placement->figures[FIGURE_STILL_MISMATCHED_CALLSITE_SAMPLES];
+    return placer->placement->stats[STAT_STILL_MISMATCHED_CALLSITE_SAMPLES];
   g_autoptr(GArray) reached = placed_offsets(placer);
   g_autoptr(GArray) profiled = profiled_offsets(placer);
   const uint32_t last = profiled->len ? g_array_index(profiled, uint32_t, profiled->len - 1) : 0;
@@ -264,25 +264,25 @@ static uint64_t count_lost(const struct placer *placer) {
   return MIN(lost, placer->flat->total);
 }
 
-static enum record_fate fate_of_changed(const struct placer *placer, uint32_t fits) {
+static enum match_state fate_of_changed(const struct placer *placer, uint32_t fits) {
   const bool is_unrecognisable = placer->rules->numbering != BY_CLANG_PROBES &&
                                  placer->sites->len >= GIVE_UP_RATIO &&
                                  fits * GIVE_UP_RATIO < placer->sites->len;
-  return placer->rules->matcher == MATCHER_NONE || is_unrecognisable ? FATE_GIVEN_UP
-                                                                     : FATE_RECOVERED;
+  return placer->rules->matcher == MATCHER_NONE || is_unrecognisable ? MATCH_GIVEN_UP
+                                                                     : MATCH_RECOVERED;
 }
 
 static void count_changed(const struct placer *placer) {
-  uint64_t *figures = placer->placement->figures;
+  uint64_t *stats = placer->placement->stats;
   const uint64_t samples = placer->flat->total;
   if (placer->rules->numbering != BY_LINE) {
-    figures[FIGURE_MISMATCHED_FUNCTIONS] = 1;
-    figures[FIGURE_MISMATCHED_FUNCTION_SAMPLES] = samples;
+    stats[STAT_MISMATCHED_FUNCTIONS] = 1;
+    stats[STAT_MISMATCHED_FUNCTION_SAMPLES] = samples;
   }
   if (placer->rules->matcher != MATCHER_NONE)
-    figures[FIGURE_CALLSITES_FOR_MATCHING] = placer->sites->len;
-  figures[FIGURE_LOST_SAMPLES] =
-      placer->placement->fate == FATE_GIVEN_UP ? samples : count_lost(placer);
+    stats[STAT_CALLSITES_FOR_MATCHING] = placer->sites->len;
+  stats[STAT_LOST_SAMPLES] =
+      placer->placement->state == MATCH_GIVEN_UP ? samples : count_lost(placer);
 }
 
 struct placement place_claim(const struct claim *claim, const struct placement_rules *rules) {
@@ -291,8 +291,8 @@ struct placement place_claim(const struct claim *claim, const struct placement_r
   struct placement placement = {
       .blocks = unmoved_blocks(shape, rules),
       .calls = unmoved_calls(shape, rules),
-      .fate = FATE_EXACT,
-      .figures = {[FIGURE_PROFILED_FUNCTIONS] = 1, [FIGURE_SAMPLES] = claim->flat->total}};
+      .state = MATCH_EXACT,
+      .stats = {[STAT_PROFILED_FUNCTIONS] = 1, [STAT_SAMPLES] = claim->flat->total}};
   g_autoptr(GArray) sites =
       foreign_call_sites(claim->flat, placement.calls, rules->numbering == BY_LINE);
   const struct placer placer = {rules, claim->flat, shape, sites, &placement};
@@ -303,9 +303,9 @@ struct placement place_claim(const struct claim *claim, const struct placement_r
   const bool has_changed =
       !is_certain && match_offsets(&placer, checksum, before->len == sites->len);
   g_autoptr(GArray) after = fitting_sites(sites, placement.calls);
-  count_call_sites(sites, before, after, placement.figures);
+  count_call_sites(sites, before, after, placement.stats);
   if (has_changed) {
-    placement.fate = fate_of_changed(&placer, after->len);
+    placement.state = fate_of_changed(&placer, after->len);
     count_changed(&placer);
   }
   return placement;

@@ -28,9 +28,9 @@ struct placed_block {
 struct placement {
   GArray *blocks; /* struct placed_block.  A block may have any number. */
   GArray *calls;  /* struct placed_call, indexed. */
-  enum record_fate fate;
+  enum match_state state;
   bool hit_size_limit;
-  uint64_t figures[FIGURE_COUNT];
+  uint64_t stats[STAT_COUNT];
 };
 
 struct placement place_claim(const struct claim *claim, const struct placement_rules *rules);

@@ -96,7 +96,7 @@ static void observe_offsets(const struct evidence *evidence, struct flow_graph *
 
 /* In code that has changed, a call that was found by name is surer than an offset. */
 static void observe_calls(const struct evidence *evidence, struct flow_graph *graph) {
-  const bool is_exact = evidence->placement->fate == FATE_EXACT;
+  const bool is_exact = evidence->placement->state == MATCH_EXACT;
   for (uint32_t i = 0; i < graph->block_count; i++) {
     const struct shape_block *block = &evidence->shape->blocks[i];
     struct flow_block by_calls = {0};
@@ -110,12 +110,12 @@ static void observe_calls(const struct evidence *evidence, struct flow_graph *gr
 
 static void observe_record(const struct evidence *evidence, struct flow_graph *graph,
                            uint64_t entries) {
-  const enum record_fate fate = evidence->placement->fate;
+  const enum match_state state = evidence->placement->state;
   /* An optimised build has no code for many lines, but a probe is left out for not running. */
-  const bool is_complete = evidence->numbering == BY_OUR_PROBES && fate == FATE_EXACT;
-  if (fate != FATE_GIVEN_UP) {
+  const bool is_complete = evidence->numbering == BY_OUR_PROBES && state == MATCH_EXACT;
+  if (state != MATCH_GIVEN_UP) {
     observe_offsets(evidence, graph, is_complete);
-    if (evidence->numbering == BY_LINE && fate != FATE_EXACT && entries)
+    if (evidence->numbering == BY_LINE && state != MATCH_EXACT && entries)
       graph->blocks[0].count = 0;
     observe_calls(evidence, graph);
   }

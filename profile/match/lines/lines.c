@@ -117,19 +117,19 @@ static void rebase_claims(const struct rebasing *rebasing, const GPtrArray *clai
   }
 }
 
-/* The first row has the figures; the others only say that a clone is claimed. */
+/* The first row has the statistics; the others only say that a clone is claimed. */
 static void add_rows(GArray *rows, const struct match *match) {
   FOR_EACH_POINTER (const struct function, source, match->claim->sources) {
     struct record_staleness row = {.record_id = function_id(source),
                                    .old_name = match->claim->function->name,
                                    .name = match->claim->function->name,
                                    .is_shared = true,
-                                   .fate = FATE_EXACT};
+                                   .state = MATCH_EXACT};
     if (source == claim_source(match->claim)) {
-      row.fate = match->placement.fate;
+      row.state = match->placement.state;
       row.hit_size_limit = match->placement.hit_size_limit;
-      for (int i = 0; i < FIGURE_COUNT; i++)
-        row.figures[i] = match->placement.figures[i];
+      for (int i = 0; i < STAT_COUNT; i++)
+        row.stats[i] = match->placement.stats[i];
     }
     g_array_append_val(rows, row);
   }
@@ -145,7 +145,7 @@ static void free_match(void *data) {
 static struct match *new_match(const struct claim *claim, const struct placement_rules *rules,
                                struct profile *rebased, struct unit *unit) {
   struct match match = {claim, place_claim(claim, rules), NULL, context_new(claim->root->function)};
-  const bool is_dropped = match.placement.fate == FATE_GIVEN_UP && rules->matcher == MATCHER_NONE;
+  const bool is_dropped = match.placement.state == MATCH_GIVEN_UP && rules->matcher == MATCHER_NONE;
   if (record_has_samples(claim->flat) && !is_dropped) {
     match.rebased = profile_import_function(rebased, claim->function);
     g_hash_table_add(unit->functions, match.rebased);
@@ -153,8 +153,8 @@ static struct match *new_match(const struct claim *claim, const struct placement
   return g_memdup2(&match, sizeof match);
 }
 
-struct match_result match_foreign(const struct profile *profile, const struct unit *unit,
-                                  const struct match_options *options) {
+struct rebase_result match_foreign(const struct profile *profile, const struct unit *unit,
+                                   const struct match_options *options) {
   struct foreign_names names = foreign_names_new(profile, unit, profile_has_guids(profile));
   g_autoptr(GPtrArray) claims = claim_foreign_records(&names, unit);
   struct placement_rules rules = {&names, find_numbering(profile, claims), options->probe_order,
@@ -162,7 +162,7 @@ struct match_result match_foreign(const struct profile *profile, const struct un
   if (!rules.probe_order)
     rules.probe_order = find_probe_order(profile, claims, rules);
 
-  const struct match_result result = {
+  const struct rebase_result result = {
       .rebased = profile_new_collected(profile->names, SOURCE_SAMPLES),
       .records = g_array_new(false, false, sizeof(struct record_staleness)),
       .unsampled = g_hash_table_new(NULL, NULL),

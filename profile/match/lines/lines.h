@@ -4,8 +4,8 @@
 
 #include "profile/rebase.h"
 
-/* As match_unit.  No count of the result is a measured zero. */
-struct match_result match_foreign(const struct profile *profile, const struct unit *unit,
-                                  const struct match_options *options);
+/* As rebase_unit.  No count of the result is a measured zero. */
+struct rebase_result match_foreign(const struct profile *profile, const struct unit *unit,
+                                   const struct match_options *options);
 
 #endif

@@ -11,39 +11,39 @@ struct onto {
   const struct profile *target;
   GPtrArray *units;
   struct profile *sum; /* NULL until a unit has been matched. */
-  uint64_t figures[FIGURE_COUNT];
+  uint64_t stats[STAT_COUNT];
   struct progress progress;
 };
 
 /* Taking only what a compile would read keeps the cost of a unit apart from the size of PILE. */
-static void join_unit(struct profile **whole, struct ledger *ledger, const struct profile *pile,
-                      struct catalog *catalog, const struct profile *today,
-                      const struct unit *unit) {
+static void join_unit(struct profile **whole, struct program_staleness *program,
+                      const struct profile *pile, struct catalog *catalog,
+                      const struct profile *today, const struct unit *unit) {
   g_autoptr(profile_t) part = catalog_extract(catalog, today);
   const struct match_options options = {.matcher = MATCHER_SHAPE, .all_versions = true};
-  struct match_result match = match_unit(part ? part : pile, today, unit, &options);
+  struct rebase_result match = rebase_unit(part ? part : pile, today, unit, &options);
   if (!*whole)
     *whole = profile_new_like(match.rebased);
   profile_join(*whole, match.rebased);
-  ledger_add(ledger, unit->name, match.records);
-  match_result_clear(&match);
+  program_staleness_add(program, unit->name, match.records);
+  rebase_result_clear(&match);
 }
 
 static void add_pile(struct onto *onto, const struct profile *pile) {
   struct catalog *catalog = catalog_new(pile);
   g_autoptr(profile_t) whole = NULL;
-  struct ledger ledger = ledger_new();
+  struct program_staleness program = program_staleness_new();
   FOR_EACH_POINTER (const struct unit, unit, onto->units) {
     g_autoptr(profile_t) today = profile_describe_unit(onto->target, unit);
-    join_unit(&whole, &ledger, pile, catalog, today, profile_import_unit(today, unit));
+    join_unit(&whole, &program, pile, catalog, today, profile_import_unit(today, unit));
     progress_advance(&onto->progress, 1);
   }
   catalog_free(catalog);
-  ledger_close(&ledger, pile);
-  const struct ledger_totals totals = ledger_totals(&ledger);
-  for (int i = 0; i < FIGURE_COUNT; i++)
-    onto->figures[i] = count_add(onto->figures[i], totals.figures[i]);
-  ledger_clear(&ledger);
+  program_staleness_close(&program, pile);
+  const struct program_totals totals = program_totals(&program);
+  for (int i = 0; i < STAT_COUNT; i++)
+    onto->stats[i] = count_add(onto->stats[i], totals.stats[i]);
+  program_staleness_clear(&program);
   if (whole && onto->sum)
     profile_absorb(onto->sum, whole);
   else if (whole)
@@ -66,11 +66,11 @@ struct profile *match_onto(const GPtrArray *piles, const char *path, GError **er
   progress_clear(&onto.progress);
 
   g_autoptr(profile_t) sum = onto.sum;
-  const uint64_t lost = onto.figures[FIGURE_LOST_SAMPLES];
-  if (is_matched && lost >= onto.figures[FIGURE_SAMPLES])
+  const uint64_t lost = onto.stats[STAT_LOST_SAMPLES];
+  if (is_matched && lost >= onto.stats[STAT_SAMPLES])
     is_matched = fail(error, "%s: no usable samples: none of the inputs' match its code", path);
   if (is_matched && lost)
     report_warning("%.3g%% of the samples match nothing in %s and are left out",
-                   staleness_lost_percent(onto.figures), path);
+                   staleness_lost_percent(onto.stats), path);
   return is_matched ? g_steal_pointer(&sum) : NULL;
 }

@@ -104,11 +104,11 @@ static void run_job(const struct job *job) {
   bool fell_back = false;
   for (int round = 0; round < ROUNDS; round++) {
     const clock_t start = clock();
-    struct match_result result =
-        match_unit(old, today, unit, &(struct match_options){.matcher = job->matcher});
+    struct rebase_result result =
+        rebase_unit(old, today, unit, &(struct match_options){.matcher = job->matcher});
     seconds[round] = (double)(clock() - start) / CLOCKS_PER_SEC;
     fell_back = g_array_index(result.records, struct record_staleness, 0).hit_size_limit;
-    match_result_clear(&result);
+    rebase_result_clear(&result);
   }
   qsort(seconds, ROUNDS, sizeof *seconds, compare_times);
   struct rusage usage;
