@@ -1,4 +1,5 @@
-# `make bench` measures csspgo against its peers on real version pairs; see docs/benchmarks.md.
+# `make bench` measures csspgo against its peers on real version pairs;
+# see docs/internals/benchmarks.md.
 
 BENCH_TOOLS := $(BUILD)/bench-race $(BUILD)/bench-report
 RUN_BENCH := CSSPGO_BUILD='$(abspath $(BUILD))' CSSPGO_GCC='$(GCC)' testsuite/bench/run

@@ -1,5 +1,5 @@
-# `make bench-extract` and `make bench-merge` measure large profiles; see docs/native-format.md and
-# docs/profgen-lite.md.
+# `make bench-extract` and `make bench-merge` measure large profiles;
+# see docs/reference/native-format.md and docs/reference/profgen-lite.md.
 
 .PHONY: bench-extract bench-merge
 bench-extract bench-merge: bench-%: $(BUILD)/profgen-lite $(BUILD)/bench-profiles

@@ -1,5 +1,5 @@
 # `make bench-edges` compares the counts that the plugin gives GCC with those that GCC reads from its
-# own .gcda files; see docs/optimization.md.
+# own .gcda files; see docs/internals/optimization.md.
 
 .PHONY: bench-edges
 bench-edges: all $(BUILD)/edges.so $(BUILD)/edges-steady.so

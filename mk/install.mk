@@ -1,4 +1,4 @@
-# `make install`, `uninstall` and `dist`; see docs/install.md.
+# `make install`, `uninstall` and `dist`; see docs/reference/install.md.
 
 PREFIX ?= /usr/local
 DIST_DIR ?= .

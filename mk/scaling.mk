@@ -1,4 +1,4 @@
-# `make bench-scaling` measures how costs grow with the input; see docs/scaling.md.
+# `make bench-scaling` measures how costs grow with the input; see docs/internals/scaling.md.
 
 .PHONY: bench-scaling
 bench-scaling: all

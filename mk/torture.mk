@@ -1,4 +1,4 @@
-# `make torture` runs GCC's own tests in each of the plugin's modes; docs/testing.md has the settings.
+# `make torture` runs GCC's own tests in each of the plugin's modes; see docs/internals/testing.md.
 
 .PHONY: torture
 torture: all

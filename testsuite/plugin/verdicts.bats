@@ -75,7 +75,7 @@ edit() {
 @test "the manual's example" {
   local main='int main(void) { for (int i = 0; i < 100; i++) COUNT("one two six"); }'
   local note='int notes; void note(int c) { notes += c; }'
-  sed -n '/^\/\* Before/,/^```/p' "$ROOT/docs/matching.md" | sed '$d' >example
+  sed -n '/^\/\* Before/,/^```/p' "$ROOT/docs/internals/matching.md" | sed '$d' >example
   { echo "$note" && cut -c-40 example && echo "${main/COUNT/count}"; } >app.c
   train app.prof app.c
   { echo "$note" && cut -c41- example && echo "${main/COUNT/count_letters}"; } >app.c

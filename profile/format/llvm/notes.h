@@ -1,5 +1,5 @@
 /* What LLVM's formats have no place for, as lines that start with "#|".  In text they are comments;
-   in extbinary they fill a section of our own.  docs/llvm-formats.md specifies them. */
+   in extbinary they fill a section of our own.  docs/reference/llvm-formats.md specifies them. */
 #ifndef CSSPGO_FORMAT_LLVM_NOTES_H
 #define CSSPGO_FORMAT_LLVM_NOTES_H
 

@@ -1,5 +1,5 @@
-/* The native format, which docs/native-format.md specifies.  Objects carry their unit's description
-   in it too. */
+/* The native format, which docs/reference/native-format.md specifies.  Objects carry their
+   unit's description in it too. */
 #ifndef CSSPGO_FORMAT_NATIVE_NATIVE_H
 #define CSSPGO_FORMAT_NATIVE_NATIVE_H
 

@@ -1,1 +1,1 @@
-"""The benchmark's harness; docs/benchmarks.md describes what it does."""
+"""The benchmark's harness; docs/internals/benchmarks.md describes what it does."""

@@ -1,1 +1,1 @@
-"""How time and memory grow with the input; see docs/scaling.md."""
+"""How time and memory grow with the input; see docs/internals/scaling.md."""
