@@ -1,5 +1,5 @@
 # `make bench` measures csspgo against its peers on real version pairs;
-# see docs/internals/benchmarks.md.
+# see docs/internals/running-benchmarks.md.
 
 BENCH_TOOLS := $(BUILD)/bench-race $(BUILD)/bench-report
 RUN_BENCH := CSSPGO_BUILD='$(abspath $(BUILD))' CSSPGO_GCC='$(GCC)' testsuite/bench/run

@@ -1,5 +1,5 @@
 # `make bench-extract` and `make bench-merge` measure large profiles;
-# see docs/reference/native-format.md and docs/reference/profgen-lite.md.
+# see docs/internals/scaling.md.
 
 .PHONY: bench-extract bench-merge
 bench-extract bench-merge: bench-%: $(BUILD)/profgen-lite $(BUILD)/bench-profiles

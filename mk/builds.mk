@@ -1,5 +1,5 @@
 # Tests that are too slow for `make check`, or need more than it does;
-# see docs/reference/install.md.
+# see docs/internals/testing.md.
 
 SLOW_CHECKS := $(patsubst testsuite/builds/slow/%.bats,check-%,$(wildcard testsuite/builds/slow/*.bats))
 
