@@ -1,5 +1,5 @@
-# `make lint` checks layout, clang-tidy's findings, the scripts and the Python; `make format` fixes
-# the layout.
+# `make lint` checks formatting, clang-tidy's findings, the direction of includes, the scripts and
+# the Python; `make format` fixes the formatting.
 
 LINT_FILES := $(shell find examples plugin profile runtime testsuite -name '*.[ch]' -o -name '*.cc')
 SCRIPTS = $(shell grep -rlE '^(.!.*(sh|bats)|. shellcheck shell=.*)$$' .ci scripts testsuite)
@@ -16,10 +16,13 @@ RUFF := $(or $(shell command -v ruff),$(if $(shell command -v micromamba),$(FETC
 ruff = $(if $(RUFF),$(RUFF) $(1) --quiet --no-cache $(PYTHON_FILES), \
   @echo "Skipped ruff $(1), which needs ruff or micromamba on the PATH.")
 
-.PHONY: lint lint-python format
-lint: $(TIDY_STAMPS) lint-python
+.PHONY: lint lint-layers lint-python format
+lint: $(TIDY_STAMPS) lint-layers lint-python
 	clang-format --dry-run -Werror $(LINT_FILES)
 	shellcheck --external-sources --source-path=SCRIPTDIR $(SCRIPTS)
+
+lint-layers: $(call objects,$(CORE_SOURCES) $(TOOL_SOURCES) $(PLUGIN_SOURCES))
+	@scripts/check-layers $(abspath $^)
 
 lint-python: $(filter $(FETCHED_RUFF),$(RUFF))
 	$(call ruff,check)

@@ -1,20 +1,11 @@
-/* Matching a profile onto today's code. */
+/* Rebasing a profile onto today's code: match, report, remap. */
 #ifndef CSSPGO_REBASE_H
 #define CSSPGO_REBASE_H
 
-#include "profile/model/profile.h"
+#include "profile/model/match_options.h"
 #include "profile/model/staleness.h"
 
 G_BEGIN_DECLS
-
-enum matcher { MATCHER_NONE, MATCHER_OFFSET, MATCHER_LCS, MATCHER_SHAPE };
-
-struct match_options {
-  enum matcher matcher;
-  /* Of a foreign profile; unknown to go by what it states, or else by its probes. */
-  enum probe_order probe_order;
-  bool all_versions; /* Add up every stored version of a function, not only the nearest. */
-};
 
 struct rebase_result {
   /* The profile as a training run of today's unit might have made it: context-sensitive,
@@ -28,9 +19,9 @@ struct rebase_result {
   enum probe_order probe_order; /* The one that was assumed. */
 };
 
-/* Match PROFILE, of any kind, onto UNIT, which belongs to TODAY.  The two share their names. */
-struct rebase_result rebase_unit(const struct profile *profile, const struct profile *today,
-                                 const struct unit *unit, const struct match_options *options);
+/* PROFILE, of any kind, shares its names with UNIT. */
+struct rebase_result rebase_unit(const struct profile *profile, const struct unit *unit,
+                                 const struct match_options *options);
 void rebase_result_clear(struct rebase_result *result);
 
 G_END_DECLS

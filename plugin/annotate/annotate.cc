@@ -86,7 +86,7 @@ double count_of(const statement_tags &tags, const frame_term &term,
                   : core::shape_call_probe(place.block, place.call));
 }
 
-/* Only exact counts can be subtracted: averages and samples may leave nothing for a way that ran.
+/* Only exact counts can be subtracted: averages and samples may leave nothing for an edge that ran.
  */
 void measure_branch(const statement_tags &tags, gimple *branch, const tagged_statement &at,
                     const core::clone &clone, bool are_counters, function_flow &flow) {

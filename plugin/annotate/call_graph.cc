@@ -1,7 +1,7 @@
 #include "plugin/annotate/call_graph.h"
 
+#include "plugin/annotate/legality.h"
 #include "plugin/common/passes.h"
-#include "plugin/ipa/legality.h"
 
 namespace csspgo {
 namespace {

@@ -73,8 +73,8 @@ saved_edges::saved_edges(function *fun, gimple *branch)
       labels.push_back(keep(forced_label(e->dest)));
 }
 
-/* GCC drops the values that cannot come, and those that lead where the default does.  So a way goes
-   where any of its values still has a label, or else by default. */
+/* GCC drops the values that cannot come, and those that lead where the default does.  So a saved
+   edge goes where any of its values still has a label, or else by default. */
 std::vector<uint32_t> saved_edges::follow_cases(const std::vector<case_range> &now,
                                                 uint32_t otherwise) const {
   std::vector<uint32_t> taken(count, otherwise);

@@ -1,4 +1,5 @@
-/* A branch's ways are its successors at one moment.  Later passes drop, merge and reorder those. */
+/* Saved edges are a branch's successors at one moment.  Later passes drop, merge and reorder those.
+ */
 #ifndef CSSPGO_PLUGIN_ANNOTATE_SUCCESSORS_H
 #define CSSPGO_PLUGIN_ANNOTATE_SUCCESSORS_H
 
@@ -23,7 +24,8 @@ public:
 
   bool is_switch() const { return code == GIMPLE_SWITCH; }
 
-  /* By way, the successor that BRANCH takes for it now.  Empty if the two no longer correspond. */
+  /* By saved edge, the successor that BRANCH takes for it now.  Empty if the two no longer
+   * correspond. */
   std::vector<uint32_t> successors(function *fun, gimple *branch) const;
 
   /* The same for a switch that has only just become the condition TEST. */
@@ -43,7 +45,7 @@ private:
   uint32_t count = 2;
   std::vector<case_range> cases; /* In ascending order. */
   uint32_t default_edge = NO_INDEX;
-  std::vector<tree> labels; /* Of a computed goto, by way. */
+  std::vector<tree> labels; /* Of a computed goto, by saved edge. */
 };
 
 } // namespace csspgo

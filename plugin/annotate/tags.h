@@ -43,9 +43,10 @@ public:
   uint32_t function_of(tree decl) const;
   core::function *record(uint32_t function) const { return functions[function].record; }
 
-  /* The ways of the branch TAG.  Way I of a branch of the source is its shape edge I. */
+  /* The saved edges of the branch TAG.  Edge I of a branch of the source is its shape edge I. */
   const saved_edges &saved_edges_of(uint32_t tag) const;
-  /* What takes each way of a rewritten branch, as seen from the function that it was rewritten in.
+  /* What takes each saved edge of a rewritten branch, as seen from the function that it was
+   * rewritten in.
    */
   const std::vector<flow_sum> &rewritten_flows(uint32_t tag) const;
 
@@ -54,7 +55,8 @@ public:
   /* The tag of something that runs as often as BB, or NO_INDEX. */
   uint32_t tag_that_counts(function *fun, basic_block bb);
   std::vector<flow_sum> flows_by_saved_edge(uint32_t tag);
-  /* What takes each successor of BRANCH; empty if that is unknown.  TAKEN is by way of TAG. */
+  /* What takes each successor of BRANCH; empty if that is unknown.  TAKEN is by saved edge of TAG.
+   */
   std::vector<flow_sum> flows_of(function *fun, gimple *branch);
   std::vector<flow_sum> flows_of(gimple *branch, uint32_t tag, const std::vector<uint32_t> &taken);
   /* Say that FLOWS take the successors of BRANCH.  With none it loses its tag. */
@@ -71,7 +73,7 @@ private:
 
   struct branch_record {
     saved_edges edges;
-    std::vector<flow_sum> flows; /* By way, for a rewritten branch. */
+    std::vector<flow_sum> flows; /* By saved edge, for a rewritten branch. */
   };
 
   void tag_function(uint32_t index, const described_function &described);

@@ -1,7 +1,7 @@
 #include "plugin/ipa/link_time.h"
 
 #include "plugin/annotate/annotate.h"
-#include "plugin/ipa/legality.h"
+#include "plugin/annotate/legality.h"
 
 namespace csspgo {
 namespace {

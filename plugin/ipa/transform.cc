@@ -3,9 +3,9 @@
 #include "plugin/ipa/transform.h"
 
 #include "plugin/annotate/annotate.h"
+#include "plugin/annotate/legality.h"
 #include "plugin/common/passes.h"
 #include "plugin/ipa/explain.h"
-#include "plugin/ipa/legality.h"
 #include "plugin/ipa/link_time.h"
 #include "plugin/ipa/order.h"
 

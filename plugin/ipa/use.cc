@@ -41,7 +41,7 @@ public:
   void use() {
     if (!today)
       return;
-    core::rebase_result match = core::rebase_unit(extract.profile, today, unit, &chosen.matching);
+    core::rebase_result match = core::rebase_unit(extract.profile, unit, &chosen.matching);
     report_staleness(chosen, *unit, extract, match, places);
     core::profile *flat = core::profile_flatten(match.rebased);
     explain_matching(match, flat);

@@ -78,31 +78,34 @@ static struct profile *decode_excerpt(GBytes *bytes, const struct profile *today
   return profile;
 }
 
-static bool extract_loaded(const char *path, const struct profile *today,
+/* *LOADED keeps the bytes for the next call, since a pipe can be read only once. */
+static bool extract_loaded(const char *path, GBytes **loaded, const struct profile *today,
                            struct profile_extract *extract, GError **error) {
-  g_autoptr(GBytes) bytes = file_load(path, error);
+  GBytes *bytes = *loaded = *loaded ? *loaded : file_load(path, error);
   if (!bytes)
     return false;
   struct summary summary;
   struct profile *profile = decode_excerpt(bytes, today, &summary);
-  if (!profile) {
+  const bool is_whole = !profile;
+  if (is_whole) {
     if (!(profile = profile_decode_bytes(bytes, path, today->names, error)))
       return false;
     summary = profile_summary(profile);
   }
   *extract = (struct profile_extract){.profile = profile,
+                                      .is_whole = is_whole,
                                       .summary = summary,
                                       .file_hash = profile_hash_bytes(bytes),
                                       .all_units = label_units(profile)};
   return true;
 }
 
-static bool extract_part(const char *path, const struct profile *today,
+static bool extract_part(const char *path, GBytes **loaded, const struct profile *today,
                          struct profile_extract *extract, GError **error) {
   const int descriptor =
       g_file_test(path, G_FILE_TEST_IS_REGULAR) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
   if (descriptor < 0)
-    return extract_loaded(path, today, extract, error);
+    return extract_loaded(path, loaded, today, extract, error);
   char magic[NATIVE_MAGIC_SIZE];
   struct stat status;
   const bool has_index = read(descriptor, magic, sizeof magic) == sizeof magic &&
@@ -110,15 +113,24 @@ static bool extract_part(const char *path, const struct profile *today,
   const bool is_read =
       has_index ? native_extract((struct native_source){path, NULL, descriptor, status.st_size},
                                  today, extract, error)
-                : extract_loaded(path, today, extract, error);
+                : extract_loaded(path, loaded, today, extract, error);
   close(descriptor);
   return is_read;
 }
 
 bool profile_read_for_unit(const char *path, const struct profile *today,
                            struct profile_extract *extract, GError **error) {
-  if (!extract_part(path, today, extract, error))
+  g_autoptr(GBytes) loaded = NULL;
+  if (!extract_part(path, &loaded, today, extract, error))
     return false;
+  for (int depth = 1; !extract->is_whole; depth++) {
+    g_autoptr(profile_t) wider = with_vanished_callees(today, extract->profile, depth);
+    if (!wider)
+      break;
+    profile_extract_clear(extract);
+    if (!extract_part(path, &loaded, wider, extract, error))
+      return false;
+  }
   g_autofree char *name = g_path_get_basename(path);
   extract->name = profile_intern(today, name);
   return true;

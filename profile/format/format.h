@@ -25,7 +25,8 @@ struct profile *profile_decode_bytes(GBytes *bytes, const char *origin, GStringC
      ones in other units only eight a name.
    A crowd of units with its base name, or with a `main`, is left out if its symbols find it.
    Each function comes with all its contexts.  One whose parent is left out merges into the root.
-   llvm_excerpt.h says what is read of LLVM's formats. */
+   In a foreign profile, what may be the old names of its new functions count as its own.
+   llvm/excerpt.h says what is read of LLVM's formats. */
 bool profile_read_for_unit(const char *path, const struct profile *today,
                            struct profile_extract *extract, GError **error);
 

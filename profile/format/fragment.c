@@ -142,9 +142,9 @@ static bool uses_any(const char *path, GHashTable *records, GStringChunk *names)
   return found;
 }
 
-/* An external function has one heir in a program, so a fragment that claims one of ours is of this
-   unit, from before its source was moved or renamed.  The other half of a split unit claims
-   none. */
+/* An external function has one definition in a program, so a fragment that uses the record of one
+   of ours is of this unit, from before its source was moved or renamed.  The other half of a split
+   unit uses none. */
 static void remove_superseded(const char *directory, const char *prefix, const char *own_path,
                               const GArray *own_records, GStringChunk *names) {
   g_autoptr(GHashTable) records = g_hash_table_new(g_int64_hash, g_int64_equal);

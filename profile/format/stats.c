@@ -8,13 +8,13 @@
 #define MAGIC "CSST"
 
 enum { MAGIC_SIZE = sizeof MAGIC - 1, VERSION = 1, MIN_ROW_SIZE = 12 };
-enum row_flag { IS_SHARED = 1, HIT_SIZE_LIMIT = 2, IS_CLAIMED = 4, IS_RENAMED = 8 };
+enum row_flag { IS_SHARED = 1, HIT_SIZE_LIMIT = 2, IS_PAIRED = 4, IS_RENAMED = 8 };
 
 static void put_row(GString *out, const struct record_staleness *row) {
   const bool is_renamed = row->name && strcmp(row->name, row->old_name) != 0;
   buffer_u64(out, row->record_id);
   buffer_uleb(out, (row->is_shared ? IS_SHARED : 0) | (row->hit_size_limit ? HIT_SIZE_LIMIT : 0) |
-                       (row->name ? IS_CLAIMED : 0) | (is_renamed ? IS_RENAMED : 0));
+                       (row->name ? IS_PAIRED : 0) | (is_renamed ? IS_RENAMED : 0));
   buffer_uleb(out, row->state);
   buffer_string(out, row->old_name);
   if (is_renamed)
@@ -35,7 +35,7 @@ static struct record_staleness get_row(struct cursor *in, GStringChunk *names) {
   row.hit_size_limit = flags & HIT_SIZE_LIMIT;
   row.state = cursor_index(in, MATCH_ORPHAN + 1);
   row.old_name = get_name(in, names);
-  row.name = flags & IS_RENAMED ? get_name(in, names) : flags & IS_CLAIMED ? row.old_name : NULL;
+  row.name = flags & IS_RENAMED ? get_name(in, names) : flags & IS_PAIRED ? row.old_name : NULL;
   const uint32_t stats = cursor_count(in, 1);
   for (uint32_t i = 0; i < stats; i++) {
     const uint64_t statistic = cursor_uleb(in);
@@ -61,9 +61,9 @@ GBytes *stats_encode(const struct unit_stats *stats) {
 static void get_unit(struct cursor *in, GStringChunk *names, GArray *units) {
   const void *magic = cursor_bytes(in, MAGIC_SIZE);
   if (magic && memcmp(magic, MAGIC, MAGIC_SIZE) != 0)
-    cursor_fail(in, "a unit's figures do not start here");
+    cursor_fail(in, "a unit's statistics do not start here");
   if (cursor_uleb(in) != VERSION)
-    cursor_fail(in, "the figures are of another version of csspgo");
+    cursor_fail(in, "the statistics are of another version of csspgo");
   struct unit_stats stats = {.unit_name = get_name(in, names)};
   stats.unit_id = cursor_u64(in);
   stats.profile_hash = cursor_u64(in);

@@ -41,7 +41,7 @@ static bool measured_zero(enum certainty certainty, uint64_t count) {
   return certainty == COUNT_MEASURED && !count;
 }
 
-/* An unknown block whose every way out was measured as never taken did not run either. */
+/* An unknown block whose every outgoing edge was measured as never taken did not run either. */
 static void mark_never_ran(struct flow_state *state, uint32_t *stack) {
   const struct flow_graph *graph = state->graph;
   g_autofree uint32_t *live_edges = g_new0(uint32_t, graph->block_count);
@@ -241,7 +241,8 @@ static bool has_free_branch(const struct flow_state *state) {
   return false;
 }
 
-/* Keep what the counts decided, feed the starved branches, and guess anew behind them. */
+/* Keep what the counts decided, give a share to the starved branches, and guess anew behind them.
+ */
 static void respread(struct flow_state *state) {
   struct flow_graph *graph = state->graph;
   for (uint32_t i = 0; i < graph->block_count; i++) {

@@ -38,7 +38,7 @@ struct flow_graph {
 };
 
 /* Set every count of GRAPH; certainties stay as they were.  Flow that no count decides follows the
-   guesses.  A block that running code can reach gets at least 1, unless the way leads through a
+   guesses.  A block that running code can reach gets at least 1, unless the path leads through a
    measured zero, an exception or a guess of exactly 0.  Takes linear time where the known counts
    agree and imply the others, and a bounded multiple of that otherwise. */
 void flow_infer(struct flow_graph *graph);

@@ -1,7 +1,7 @@
 /* Adding flow along spanning trees, which is never the cheapest way but always a quick one. */
 #include "profile/infer/state.h"
 
-/* Each round can open a way through measured zeros, behind which more blocks may have run. */
+/* Each round can open a path through measured zeros, behind which more blocks may have run. */
 enum { MAX_ROUNDS = 8 };
 
 /* Which edges a route may use.  Each admits those before it, and earlier ones are preferred. */

@@ -8,7 +8,7 @@
 struct block_state {
   bool fixed;     /* Its count is not for the guesses to decide. */
   bool reachable; /* From the entry. */
-  bool never_ran; /* By measurement, its own or that of all its ways out. */
+  bool never_ran; /* By measurement, its own or that of all its outgoing edges. */
   bool drains;    /* Flow may end here. */
 };
 

@@ -28,6 +28,23 @@ static inline int uint32_compare(const void *a, const void *b) {
   return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
 }
 
+/* The index of the first element that is not less than KEY; bsearch cannot say where to insert. */
+static inline uint32_t lower_bound(const void *elements, uint32_t count, size_t size,
+                                   const void *key, GCompareFunc compare) {
+  const char *bytes = (const char *)elements;
+  if (!count || compare(bytes + (count - 1) * size, key) < 0)
+    return count;
+  uint32_t low = 0, high = count - 1;
+  while (low < high) {
+    const uint32_t middle = low + (high - low) / 2;
+    if (compare(bytes + middle * size, key) < 0)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low;
+}
+
 /* Set ERROR to one whole message for the user and return false. */
 bool fail(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 

@@ -25,24 +25,7 @@ void context_free(struct context *context) {
   g_free(context);
 }
 
-/* The index of the first element that is not less than KEY; bsearch cannot say where to insert. */
-static inline uint32_t lower_bound(const void *elements, uint32_t count, size_t size,
-                                   const void *key, GCompareFunc compare) {
-  const char *bytes = elements;
-  if (!count || compare(bytes + (count - 1) * size, key) < 0)
-    return count;
-  uint32_t low = 0, high = count - 1;
-  while (low < high) {
-    const uint32_t middle = low + (high - low) / 2;
-    if (compare(bytes + middle * size, key) < 0)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  return low;
-}
-
-/* The same among the elements from FIRST on, at a cost that grows only with the distance. */
+/* As lower_bound, among the elements from FIRST on, at a cost that grows only with the distance. */
 static inline uint32_t gallop(const void *elements, uint32_t first, uint32_t count, size_t size,
                               const void *key, GCompareFunc compare) {
   const char *bytes = elements;
@@ -324,6 +307,13 @@ bool context_fits_shape(const struct context *context) {
     if (!shape_has_location(context->function->shape, child->callsite))
       return false;
   return true;
+}
+
+bool context_has_samples(const struct context *context) {
+  FOR_EACH_ELEMENT (const struct location_count, line, context->counts)
+    if (line->count)
+      return true;
+  return context->head > 0;
 }
 
 uint64_t context_peak(const struct context *context) {

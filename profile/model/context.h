@@ -173,6 +173,9 @@ void context_sum_total(struct context *context);
 /* Whether its function's shape, if any, has the probes of its counts and its children's calls. */
 bool context_fits_shape(const struct context *context);
 
+/* Another tool's totals leave out inlined calls, and may be at odds with the counts. */
+bool context_has_samples(const struct context *context);
+
 /* The largest of its own counts. */
 uint64_t context_peak(const struct context *context);
 

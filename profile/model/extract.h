@@ -12,6 +12,7 @@ struct unit_label {
 /* What a compile needs of a profile. */
 struct profile_extract {
   struct profile *profile;
+  bool is_whole; /* Nothing was left out. */
   /* The rest is of the whole file. */
   const char *name; /* Its base name. */
   struct summary summary;

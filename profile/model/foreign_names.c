@@ -51,16 +51,29 @@ static void add_name(const struct foreign_names *names, const char *spelling, co
     add_spelling(names, guid_name(names->profile, name_guid(spelling)), name);
 }
 
+/* Versions of a library differ in the digits of a namespace, and this is far quicker than
+ * demangling. */
+static void *hash_letters(const char *name) {
+  size_t hash = 0;
+  for (; *name && *name != '.'; name++)
+    hash = g_ascii_isalpha(*name) ? hash * 33 + *name : hash;
+  return GSIZE_TO_POINTER(hash);
+}
+
 struct foreign_names foreign_names_new(const struct profile *profile, const struct unit *unit,
                                        bool has_guids) {
-  const struct foreign_names names = {profile, g_hash_table_new(NULL, NULL),
+  const struct foreign_names names = {profile,
+                                      g_hash_table_new(NULL, NULL),
                                       g_hash_table_new(g_str_hash, g_str_equal),
-                                      g_hash_table_new(NULL, NULL)};
+                                      g_hash_table_new(NULL, NULL),
+                                      g_hash_table_new(NULL, NULL),
+                                      g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
   const char *number = clang_unique_number(profile, unit->name);
   g_autoptr(GPtrArray) functions = sorted_functions(unit->functions);
   FOR_EACH_POINTER (struct function, function, functions) {
     if (function->shape)
       g_hash_table_insert(names.defined, (void *)function->name, function);
+    g_hash_table_add(names.lettered, hash_letters(function->name));
     add_name(&names, function->name, function->name, has_guids);
     if (has_guids && function->is_static) {
       g_autofree char *unique = g_strconcat(function->name, UNIQUE_SUFFIX, number, NULL);
@@ -84,6 +97,8 @@ void foreign_names_clear(struct foreign_names *names) {
   g_hash_table_unref(names->defined);
   g_hash_table_unref(names->known);
   g_hash_table_unref(names->resolved);
+  g_hash_table_unref(names->lettered);
+  g_hash_table_unref(names->version_free);
 }
 
 /* Cut off NAME's last suffix, if it is one that a compiler adds to a copy or a piece. */
@@ -139,4 +154,100 @@ const char *todays_name(const struct foreign_names *names, const char *name) {
 
 const struct function *todays_function(const struct foreign_names *names, const char *name) {
   return g_hash_table_lookup(names->defined, todays_name(names, name));
+}
+
+static void add_version_free(void *name, void *function G_GNUC_UNUSED, void *set) {
+  g_hash_table_add(set, version_free_name(name));
+}
+
+bool foreign_name_matters(const struct foreign_names *names, const char *name) {
+  if (todays_function(names, name))
+    return true;
+  if (!g_str_has_prefix(name, "_Z") || !g_hash_table_contains(names->lettered, hash_letters(name)))
+    return false;
+  if (!g_hash_table_size(names->version_free))
+    g_hash_table_foreach(names->defined, add_version_free, names->version_free);
+  g_autofree char *version_free = version_free_name(name);
+  return g_hash_table_contains(names->version_free, version_free);
+}
+
+struct callee_search {
+  const struct foreign_names *names;
+  GHashTable *recorded; /* The set of the names that the profile has. */
+  GHashTable *callers;  /* Likewise, those that may call a renamed function. */
+  GHashTable *orphans;
+};
+
+static void note_callee(const struct callee_search *search, const struct context *caller,
+                        struct location site, const char *callee) {
+  enum { MAX_DIRECT_TARGETS = 4 }; /* More are an indirect call's, and may be half the program. */
+  uint32_t targets;
+  context_targets_at(caller, site, &targets);
+  const char *name = todays_name(search->names, callee);
+  if (targets <= MAX_DIRECT_TARGETS && !g_hash_table_contains(search->names->known, name))
+    g_hash_table_add(search->orphans, (void *)name);
+}
+
+static void note_callees(struct context *context, void *data) {
+  const struct callee_search *search = data;
+  if (!g_hash_table_contains(search->callers, todays_name(search->names, context->function->name)))
+    return;
+  FOR_EACH_ELEMENT (const struct call_target, target, context->targets)
+    note_callee(search, context, target->location, target->callee);
+  FOR_EACH_POINTER (const struct context, child, context->children)
+    note_callee(search, context, child->callsite, child->function->name);
+}
+
+static bool calls_new_function(const struct callee_search *search, const struct shape *shape) {
+  for (uint32_t i = 0; i < shape->call_count; i++) {
+    const struct function *callee =
+        shape->calls[i].callee ? todays_function(search->names, shape->calls[i].callee) : NULL;
+    if (callee && !g_hash_table_contains(search->recorded, callee->name))
+      return true;
+  }
+  return false;
+}
+
+bool find_vanished_callees(const struct foreign_names *names, GHashTable *orphans) {
+  g_autoptr(GHashTable) recorded = g_hash_table_new(NULL, NULL);
+  g_autoptr(GHashTable) callers = g_hash_table_new(NULL, NULL);
+  struct callee_search search = {names, recorded, callers, orphans};
+  g_autoptr(GList) functions = g_hash_table_get_keys(names->profile->functions);
+  for (const GList *at = functions; at; at = at->next)
+    g_hash_table_add(recorded,
+                     (void *)todays_name(names, ((const struct function *)at->data)->name));
+  g_autoptr(GList) old_names = g_hash_table_get_keys(recorded);
+  for (const GList *at = old_names; at; at = at->next) {
+    const struct function *today = g_hash_table_lookup(names->defined, at->data);
+    if (today ? calls_new_function(&search, today->shape)
+              : g_hash_table_contains(orphans, at->data))
+      g_hash_table_add(callers, at->data);
+  }
+  const unsigned known = g_hash_table_size(orphans);
+  profile_walk_unordered(names->profile, note_callees, &search);
+  return g_hash_table_size(orphans) > known;
+}
+
+struct profile *with_vanished_callees(const struct profile *today, const struct profile *found,
+                                      int depth) {
+  if (found->source != SOURCE_FOREIGN || depth > MAX_RENAME_DEPTH ||
+      g_hash_table_size(today->units) != 1)
+    return NULL;
+  g_autoptr(GPtrArray) units = sorted_units(today->units);
+  struct foreign_names names = foreign_names_new(found, units->pdata[0], profile_has_guids(found));
+  g_autoptr(GHashTable) orphans = g_hash_table_new(NULL, NULL);
+  while (depth && find_vanished_callees(&names, orphans))
+    depth--;
+  foreign_names_clear(&names);
+  if (depth)
+    return NULL;
+  struct profile *wider = profile_describe_unit(today, units->pdata[0]);
+  const struct unit *unit = profile_import_unit(wider, units->pdata[0]);
+  g_autoptr(GPtrArray) vanished = sorted_names(orphans);
+  FOR_EACH_POINTER (const char, name, vanished) {
+    struct function *function = profile_function(wider, name, NULL, 0);
+    function->shape = shape_new(1, 0, 0);
+    g_hash_table_add(unit->functions, function);
+  }
+  return wider;
 }

@@ -32,11 +32,11 @@ enum match_state {
   MATCH_ORPHAN,    /* The unit once defined it, and nothing in it takes its counts now. */
 };
 
-/* One row for each record with samples that the unit claims or once defined. */
+/* One row for each record with samples that the unit takes or once defined. */
 struct record_staleness {
   uint64_t record_id;   /* function_id of the profile's record. */
   const char *old_name; /* The record's. */
-  const char *name;     /* Of the function that claims it; NULL if unclaimed. */
+  const char *name;     /* Of the function that takes it; NULL for an orphan. */
   bool is_shared;       /* Other units may report the same record. */
   bool hit_size_limit;  /* A cheaper matcher was used than the one asked for. */
   enum match_state state;

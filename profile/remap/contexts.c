@@ -1,5 +1,6 @@
 #include "profile/remap/contexts.h"
 
+#include "profile/remap/offsets.h"
 #include "profile/remap/transfer.h"
 
 /* Expanded callees deepen a tree. */
@@ -131,13 +132,13 @@ static void rebase_children(const struct rebasing *rebasing, const struct passag
                             uint32_t frame) {
   const struct location_map *map = passage->map;
   FOR_EACH_POINTER (const struct context, child, passage->old[frame].context->children) {
-    const uint32_t child_frame = GPOINTER_TO_UINT(g_hash_table_lookup(passage->absorbed, child));
+    const uint32_t child_frame =
+        passage->absorbed ? GPOINTER_TO_UINT(g_hash_table_lookup(passage->absorbed, child)) : 0;
     if (child_frame) {
       rebase_children(rebasing, passage, child_frame);
       continue;
     }
-    const uint32_t old_call = expansion_find_call(map->old, frame, child->callsite);
-    const uint32_t call = old_call == NO_INDEX ? NO_INDEX : map->today_calls[old_call];
+    const uint32_t call = location_map_find_call(map, frame, child);
     if (call == NO_INDEX) {
       rebase_orphan(rebasing, child);
       continue;
@@ -161,7 +162,9 @@ static void map_tree(const struct rebasing *rebasing, const struct location_map 
                      const struct context *old, struct context *into, uint32_t depth) {
   const struct matching *matching = rebasing->matching;
   g_autofree struct frame_counts *frames = find_frame_counts(matching, map->old, old);
-  struct context *own = matching->profile->layout == LAYOUT_NESTED ? own_counts(old) : NULL;
+  struct context *own = map->anchors                                 ? fold_discriminators(old)
+                        : matching->profile->layout == LAYOUT_NESTED ? own_counts(old)
+                                                                     : NULL;
   frames[0].context = own ? own : old;
   const struct transfer transfer = {map, frames, matching->profile->source, matching->renames,
                                     calls_left_for(into)};
@@ -178,18 +181,42 @@ static void map_tree(const struct rebasing *rebasing, const struct location_map 
   rebase_children(rebasing, &(struct passage){map, frames, contexts, absorbed, depth}, 0);
 }
 
+/* Inference gives 1 to every block that may have run, which would drown a context of few samples.
+ */
+static bool stands_alone(const struct context *old, const struct ir_function *ir) {
+  uint64_t samples = 0;
+  FOR_EACH_ELEMENT (const struct location_count, line, old->counts)
+    samples = count_add(samples, line->count);
+  return samples >= ir->function->shape->block_count;
+}
+
+/* Add OLD to what becomes the base profile of IR in the end. */
+static void pool_tree(const struct rebasing *rebasing, struct ir_function *ir,
+                      const struct context *old) {
+  ir->pooled = ir->pooled ? ir->pooled : context_new(old->function);
+  context_add_record(ir->pooled, old, 1);
+  struct context *root = function_root(ir->rebased);
+  rebase_children(rebasing,
+                  &(struct passage){ir->map, &(struct frame_counts){old, 0}, &root, NULL, 1}, 0);
+}
+
 /* PARENT has DEPTH frames.  Without one, OLD merges into its function's root. */
 static void rebase_tree(const struct rebasing *rebasing, const struct context *old,
                         struct context *parent, struct location site, uint32_t depth) {
   if (context_is_duplicate(old))
     return;
-  const struct ir_function *ir = matching_record(rebasing->matching, old->function)->ir;
-  if (!ir || !ir->rebased) {
+  struct ir_function *ir = matching_record(rebasing->matching, old->function)->ir;
+  const bool is_shapeless = rebasing->matching->lines;
+  if (!ir || !ir->rebased || (is_shapeless && !context_has_samples(old))) {
     FOR_EACH_POINTER (const struct context, child, old->children)
       rebase_orphan(rebasing, child);
     return;
   }
   const bool has_room = parent && depth < MAX_CONTEXT_DEPTH - EXPANSION_MARGIN;
+  if (is_shapeless && !(has_room && stands_alone(old, ir))) {
+    pool_tree(rebasing, ir, old);
+    return;
+  }
   struct context *into =
       has_room ? context_child(parent, site, ir->rebased) : function_root(ir->rebased);
   depth = has_room ? depth + 1 : 1;
@@ -207,10 +234,13 @@ static bool is_dropped(const struct ir_function *ir) {
 void rebase_contexts(struct profile *rebased, const struct matching *matching) {
   profile_import_unit(rebased, matching->unit);
   FOR_EACH_POINTER (struct ir_function, ir, matching->with_versions)
-    if (ir_record(ir) && !is_dropped(ir))
+    if (ir_record(ir) && !is_dropped(ir) && (ir->map || !matching->lines))
       rebased_function(rebased, matching, ir);
   const struct rebasing rebasing = {rebased, matching};
   FOR_EACH_POINTER (const struct record, record, matching->records)
     if (record->function->root)
       rebase_orphan(&rebasing, record->function->root);
+  FOR_EACH_POINTER (const struct ir_function, ir, matching->ir_functions)
+    if (ir->pooled)
+      map_tree(&rebasing, ir->map, ir->pooled, ir->rebased->root, 1);
 }

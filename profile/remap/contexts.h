@@ -8,7 +8,7 @@
 struct function *rebased_function(struct profile *rebased, const struct matching *matching,
                                   struct ir_function *ir);
 
-/* Add to REBASED every function that has a record, with its contexts.  Heirs have been planned. */
+/* Add to REBASED every function that has a record, with its contexts. */
 void rebase_contexts(struct profile *rebased, const struct matching *matching);
 
 #endif

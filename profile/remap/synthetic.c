@@ -15,14 +15,14 @@ struct node {
   uint64_t origin;      /* The largest count that set off any of those; see above. */
   uint32_t next_call;
   bool has_contexts, visited, is_called, may_run;
-  bool has_new_calls; /* From changed code, or from what that feeds. */
+  bool has_new_calls; /* From changed code, or from what that calls. */
 };
 
 struct propagation {
   struct profile *rebased;
   const struct matching *matching;
   struct node *nodes;
-  GHashTable *node_of; /* By heir. */
+  GHashTable *node_of; /* By IR function. */
   struct gatherer gatherer;
 };
 

@@ -1,7 +1,7 @@
 #include "profile/remap/transfer.h"
 
 #include "profile/match/cfg/guesses.h"
-#include "profile/match/functions/matching.h"
+#include "profile/remap/offsets.h"
 
 /* How much cooler than the old function's hottest block a guessed loop may be left. */
 enum { MAX_COOLING = 4 };
@@ -111,8 +111,8 @@ static void observe_block(const struct transfer *transfer, uint32_t index,
   }
 }
 
-/* Where later probes read low, a way to abort would be the cheapest outlet for the surplus.  GCC
-   merges such ways, so many have no probe. */
+/* Where later probes read low, a path to abort would be the cheapest outlet for the surplus.  GCC
+   merges such paths, so many have no probe. */
 static void close_dead_ends(const struct location_map *map, struct flow_graph *graph) {
   const struct shape *shape = map->today->shape;
   bool returns = false;
@@ -127,6 +127,10 @@ static void close_dead_ends(const struct location_map *map, struct flow_graph *g
 static void observe(const struct transfer *transfer, struct flow_graph *graph) {
   for (uint32_t block = 0; block < graph->block_count; block++)
     observe_block(transfer, block, graph);
+  if (transfer->map->anchors) {
+    observe_offsets(transfer->map, transfer->old[0].context, graph);
+    return;
+  }
   if (transfer->source == SOURCE_SAMPLES)
     close_dead_ends(transfer->map, graph);
   struct flow_block *entry = &graph->blocks[0];
@@ -226,7 +230,8 @@ GPtrArray *transfer_counts(const struct transfer *transfer) {
   const struct shape *shape = today->shape;
   g_autofree struct flow_block *blocks = g_new(struct flow_block, shape->block_count);
   g_autofree struct flow_edge *edges = g_new(struct flow_edge, shape->edge_count);
-  struct flow_graph graph = {shape->block_count, shape->edge_count, blocks, edges, false};
+  struct flow_graph graph = {shape->block_count, shape->edge_count, blocks, edges,
+                             transfer->map->anchors != NULL};
   infer(transfer, &graph);
 
   GPtrArray *contexts = g_ptr_array_new_full(today->frames->len, (GDestroyNotify)context_free);
@@ -238,6 +243,8 @@ GPtrArray *transfer_counts(const struct transfer *transfer) {
          context && i < shape->block_count && today->pieces[i].frame == contexts->len; i++)
       if (blocks[i].count)
         write_piece(transfer, &graph, i, context);
+    if (context && transfer->map->anchors)
+      add_indirect_targets(transfer->map, transfer->old[0].context, transfer->renames, context);
     if (context) {
       context->head = head;
       context_sum_total(context);

@@ -68,29 +68,30 @@ static void compare_functions(struct comparison *comparison, const struct functi
 /* How surely two functions of one name are the same one: twice what their units have in common,
    plus 1 for the same checksum. */
 enum home { HOME_ANY, HOME_SAME_NAME, HOME_SAME_UNIT };
-enum { CLOSEST_KINSHIP = 2 * HOME_SAME_UNIT + 1 };
+enum { MAX_CLOSENESS = 2 * HOME_SAME_UNIT + 1 };
 
-/* What functions with at least that KINSHIP have in common; NULL if FUNCTION can have no such kin.
+/* What functions with at least that CLOSENESS have in common; NULL if FUNCTION can have no such
+ * counterpart.
  */
-static GBytes *kinship_key(const struct function *function, int provenance_of) {
-  const enum home home = provenance_of / 2;
+static GBytes *pairing_key(const struct function *function, int closeness) {
+  const enum home home = closeness / 2;
   const struct unit *unit = function ? function->unit : NULL;
   if (!function || (home == HOME_SAME_UNIT && !unit))
     return NULL;
   const uint64_t key[] = {home == HOME_SAME_UNIT           ? unit->id
                           : home == HOME_SAME_NAME && unit ? (uintptr_t)unit->name
                                                            : 0,
-                          provenance_of % 2 ? function->checksum : 0};
+                          closeness % 2 ? function->checksum : 0};
   return g_bytes_new(key, sizeof key);
 }
 
-/* Give each of A the first of B that has KINSHIP with it.  Those that are paired become NULL. */
-static void pair_kin(struct comparison *comparison, void **a, uint32_t a_count, void **b,
-                     uint32_t b_count, int provenance_of) {
+/* Give each of A the first of B that has CLOSENESS with it.  Those that are paired become NULL. */
+static void pair_by_key(struct comparison *comparison, void **a, uint32_t a_count, void **b,
+                        uint32_t b_count, int closeness) {
   g_autoptr(GHashTable) queues = g_hash_table_new_full(
       g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, (GDestroyNotify)g_queue_free);
   for (uint32_t j = 0; j < b_count; j++) {
-    g_autoptr(GBytes) key = kinship_key(b[j], provenance_of);
+    g_autoptr(GBytes) key = pairing_key(b[j], closeness);
     if (!key)
       continue;
     GQueue *queue = g_hash_table_lookup(queues, key);
@@ -99,7 +100,7 @@ static void pair_kin(struct comparison *comparison, void **a, uint32_t a_count, 
     g_queue_push_tail(queue, &b[j]);
   }
   for (uint32_t i = 0; i < a_count; i++) {
-    g_autoptr(GBytes) key = kinship_key(a[i], provenance_of);
+    g_autoptr(GBytes) key = pairing_key(a[i], closeness);
     GQueue *queue = key ? g_hash_table_lookup(queues, key) : NULL;
     void **partner = queue ? g_queue_pop_head(queue) : NULL;
     if (partner)
@@ -114,9 +115,8 @@ static void compare_namesakes(struct comparison *comparison, void **a, uint32_t 
     compare_functions(comparison, *a, *b);
     return;
   }
-  for (int provenance_of = CLOSEST_KINSHIP; provenance_of >= 0 && a_count && b_count;
-       provenance_of--)
-    pair_kin(comparison, a, a_count, b, b_count, provenance_of);
+  for (int closeness = MAX_CLOSENESS; closeness >= 0 && a_count && b_count; closeness--)
+    pair_by_key(comparison, a, a_count, b, b_count, closeness);
   for (uint32_t i = 0; i < a_count; i++)
     if (a[i])
       compare_functions(comparison, a[i], NULL);

@@ -45,7 +45,7 @@ static void match_onto_loops(const struct profile *profile, enum matcher matcher
   add_loop(today, unit, "main");
   add_loop(today, unit, "work");
   struct rebase_result result =
-      rebase_unit(profile, today, unit, &(struct match_options){.matcher = matcher});
+      rebase_unit(profile, unit, &(struct match_options){.matcher = matcher});
   rebase_result_clear(&result);
 }
 

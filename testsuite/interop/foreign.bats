@@ -229,3 +229,85 @@ write_own_profile() {
   contains "$output" "the profile has the old probe order"
   diff expected.txt rebased.txt
 }
+
+# each_format PROFILE: the names of copies of it in all formats.
+each_format() {
+  convert extbinary "$1" "$1.extbinary"
+  convert native "$1" "$1.native"
+  echo "$1" "$1.extbinary" "$1.native"
+}
+
+# loop.c, with `run` renamed to `walk` and called by `start`, and a profile from before.
+write_renamed_loop() {
+  write_loop "$1"
+  sed -i 's/void run(/static void walk(/' loop.c
+  printf '%s\n' 'void start(int n) {' '  walk(n);' '}' >>loop.c
+  printf '%s\n' first:9:9 ' 1: 9' start:10:10 ' 1: 10 run:10' | cat - loop.txt >renamed.txt
+}
+
+@test "a renamed function takes its record, in every format, from a pipe, and also when it was edited" {
+  for new_lines in 0 3; do
+    write_renamed_loop $new_lines
+    llvm_merge --extbinary --use-md5 renamed.txt -o md5.prof
+    for profile in $(each_format renamed.txt) md5.prof <(cat renamed.txt); do
+      rebase "$profile" loop.c
+      contains "$output" "1 function was matched under a new name, and (0/50050)"
+      contains "$output" "After the matching, (0/5)"
+      near "$(calls_to walk) $(calls_to common) $(calls_to rare)" "10 9000 7500 1000"
+    done
+  done
+  for matcher in offset lcs; do
+    rebase renamed.txt "$ARG-matcher=$matcher" loop.c
+    contains "$output" "0 functions were matched under a new name"
+  done
+}
+
+@test "merge --onto follows a rename in a line-based profile" {
+  write_renamed_loop 0
+  echo 'void start(int); void common(int i) {} void rare(int i) {} void done(void) {}
+    int main(void) { start(0); }' >main.c
+  train today.prof loop.c main.c
+  profgen-lite merge --onto today.prof renamed.txt --format=text --layout=flat -o rebased.txt
+  near "$(calls_to rare)" 1000
+}
+
+@test "a chain of renamed functions is followed, inlined or not, and two alike keep their places" {
+  printf '%s\n' 'void yes(void), no(void);' 'static void inner2(int x) {' '  if (x)' '    yes();' \
+    '  else' '    no();' '}' 'static void outer2(int x) {' '  inner2(x);' '}' \
+    'static void twin2(int x) {' '  if (x)' '    yes();' '  else' '    no();' '}' \
+    'void top(int x) {' '  // New.' '  outer2(x);' '' '' '  twin2(x);' '}' >f.c
+  local inner=('1: 100' '2: 90 yes:90' '4: 10 no:10') twin=(twin:200:100 ' 1: 100' ' 2: 30 yes:30' ' 4: 70 no:70')
+  printf '%s\n' top:200:100 ' 1: 100 outer:100' ' 4: 100 twin:100' outer:100:100 ' 1: 100 inner:100' \
+    inner:200:100 "${inner[@]/#/ }" "${twin[@]}" >flat.txt
+  printf '%s\n' top:300:100 ' 4: 100 twin:100' ' 1: outer:200' '  1: inner:200' "${inner[@]/#/   }" \
+    "${twin[@]}" >nested.txt
+  for profile in $(each_format flat.txt) $(each_format nested.txt); do
+    rebase "$profile" f.c
+    contains "$output" "3 functions were matched under a new name"
+    near "$(sed -n '/^inner2/,/CFG/p' rebased.txt | grep -oP '(yes|no):\K\d+' | xargs)" "90 10"
+    near "$(sed -n '/^twin2/,/CFG/p' rebased.txt | grep -oP '(yes|no):\K\d+' | xargs)" "30 70"
+  done
+}
+
+@test "a new version of an inline namespace keeps its records, with no caller to vouch for it" {
+  printf '%s\n' 'extern "C" void yes(), no();' 'namespace lib { inline namespace v12 {' \
+    'void pick(int x) {' '  if (x)' '    yes();' '  else' '    no();' '}' '} }' >f.cc
+  printf '%s\n' first:900:9 ' 1: 900' _ZN3lib2v94pickEi:200:100 ' 1: 100' ' 2: 90 yes:90' ' 4: 10 no:10' >f.txt
+  for profile in $(each_format f.txt); do
+    rebase "$profile" f.cc
+    near "$(calls_to yes) $(calls_to no)" "90 10"
+  done
+}
+
+@test "no record goes to a function that does other things, or from one that is called indirectly" {
+  write_renamed_loop 0
+  sed -i 's/common/other/g; s/rare/another/g; s/done/last/g' loop.c
+  rebase renamed.txt loop.c
+  contains "$output" "0 functions were matched under a new name"
+
+  printf '%s\n' 'volatile int a;' 'static void cold(void) {' '  a = 1;' '}' \
+    'void f(void (*p)(void)) {' '  p();' '  if (!p)' '    cold();' '}' >f.c
+  printf '%s\n' f:200:100 ' 1: 100 target:100' ' 2: 100' target:100:100 ' 1: 100' >f.txt
+  rebase f.txt "$ARG-max-stale=0" f.c
+  contains "$output" "0 functions were matched under a new name"
+}

@@ -67,8 +67,8 @@ server.c: note: 0 functions were matched under a new name, and (0/$ALL) of sampl
   contains "$output" "more than max-stale=12.5 allows"
 }
 
-@test "the persisted figures are the reported ones, once, however the program is linked" {
-  local figures='[.NumMismatchedFuncHash, .TotalProfiledFunc, .NumRecoveredCallsites, .TotalFunctionSamples]'
+@test "the persisted statistics are the reported ones, once, however the program is linked" {
+  local statistics='[.NumMismatchedFuncHash, .TotalProfiledFunc, .NumRecoveredCallsites, .TotalFunctionSamples]'
   local flags=("$ARG-persist-staleness" -DEDITED "$PROGRAMS/server.c")
   optimize "$PROFILE" "${flags[@]}" -c -o server.o
   optimize "$PROFILE" "${flags[@]}" -Wl,--gc-sections -s -o stripped
@@ -76,6 +76,6 @@ server.c: note: 0 functions were matched under a new name, and (0/$ALL) of sampl
   optimize "$PROFILE" "${flags[@]}" -flto -c -o lto.o
   "$GCC" -O2 -flto -flto-partition=max -Wl,--gc-sections lto.o -o without-plugin
   for file in server.o stripped with-plugin without-plugin; do
-    equals "$(profgen-lite staleness --json $file | jq -c "$figures")" "[1,5,2,$ALL]"
+    equals "$(profgen-lite staleness --json $file | jq -c "$statistics")" "[1,5,2,$ALL]"
   done
 }

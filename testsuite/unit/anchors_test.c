@@ -1,14 +1,19 @@
 #include "profile/match/cfg/anchors.h"
 #include "profile/match/cfg/lcs.h"
+#include "profile/report/records.h"
 #include "testsuite/unit/unit.h"
 
 /* One site for each character but a space, at the offset of its position, counting from 1: a letter
    calls the function of that name, '?' calls indirectly and '.' does not call. */
 static GArray *sites(const char *text) {
-  GArray *list = g_array_new(false, false, sizeof(struct site));
+  GArray *list = anchors_new();
   for (const char *at = text; *at; at++) {
-    const struct site site = {probe_location(at - text + 1), *at != '.',
-                              g_ascii_isalpha(*at) ? g_intern_string((char[]){*at, 0}) : NULL, 10};
+    const struct anchor site = {at - text + 1,
+                                NO_INDEX,
+                                *at == '.' ? NO_INDEX : 0,
+                                g_ascii_isalpha(*at) ? g_intern_string((char[]){*at, 0}) : NULL,
+                                10,
+                                0};
     if (*at != ' ')
       g_array_append_val(list, site);
   }
@@ -20,10 +25,10 @@ static void check_placed(const char *code, const char *profile, enum matcher mat
   g_autoptr(GArray) ours = sites(code);
   g_autoptr(GArray) theirs = sites(profile);
   bool hit_size_limit = false;
-  g_autoptr(GArray) placed = place_sites(ours, theirs, matcher, &hit_size_limit);
+  g_autoptr(GArray) placed = match_anchors(ours, theirs, matcher, &hit_size_limit);
   g_autoptr(GString) text = g_string_new(NULL);
-  FOR_EACH_ELEMENT (const struct site, site, placed)
-    g_string_append_printf(text, text->len ? " %d" : "%d", (int)site->location.offset);
+  FOR_EACH_ELEMENT (const struct anchor, site, placed)
+    g_string_append_printf(text, text->len ? " %d" : "%d", (int)site->offset);
   ck_assert_str_eq(text->str, expected);
   ck_assert(!hit_size_limit);
 }
@@ -53,7 +58,7 @@ START_TEST(a_lucky_match_can_be_lost) {
   g_autoptr(GArray) code = sites("ABCDE");
   g_autoptr(GArray) calls = sites("  ABEDE");
   bool hit_size_limit = false;
-  g_autoptr(GArray) placed = place_sites(code, calls, MATCHER_OFFSET, &hit_size_limit);
+  g_autoptr(GArray) placed = match_anchors(code, calls, MATCHER_OFFSET, &hit_size_limit);
   uint64_t stats[STAT_COUNT] = {0};
   count_call_sites(calls, code, placed, stats);
   ck_assert_uint_eq(stats[STAT_PROFILED_CALLSITES], 5);
@@ -105,14 +110,14 @@ START_TEST(past_its_limit_lcs_anchors_greedily_and_says_so) {
   g_autoptr(GArray) code = sites("");
   g_autoptr(GArray) calls = sites("");
   for (uint32_t i = 0; i < CALLS; i++) {
-    g_array_append_vals(code, &(struct site){probe_location(i + 1), true, &names[i], 0}, 1);
-    g_array_append_vals(calls,
-                        &(struct site){probe_location(i + 1), true, &names[CALLS - 1 - i], 1}, 1);
+    g_array_append_vals(code, &(struct anchor){i + 1, NO_INDEX, i, &names[i], 0, 0}, 1);
+    g_array_append_vals(calls, &(struct anchor){i + 1, NO_INDEX, i, &names[CALLS - 1 - i], 1, 0},
+                        1);
   }
   bool hit_size_limit = false;
-  g_autoptr(GArray) placed = place_sites(code, calls, MATCHER_LCS, &hit_size_limit);
+  g_autoptr(GArray) placed = match_anchors(code, calls, MATCHER_LCS, &hit_size_limit);
   ck_assert(hit_size_limit);
-  ck_assert_uint_eq(g_array_index(placed, struct site, 0).location.offset, CALLS);
+  ck_assert_uint_eq(g_array_index(placed, struct anchor, 0).offset, CALLS);
 }
 END_TEST
 

@@ -121,7 +121,7 @@ START_TEST(outvotes_a_wrong_count) {
 }
 END_TEST
 
-START_TEST(feeds_a_new_branch_but_not_a_measured_zero) {
+START_TEST(a_new_branch_gets_a_share_but_a_measured_zero_does_not) {
   struct example e;
   BLOCKS(&e, 3200, UNKNOWN, 3200, 3200);
   join_diamond(&e, 0.5F);
@@ -285,7 +285,7 @@ void add_tests(TCase *tests) {
   tcase_add_test(tests, spreads_from_an_entry_that_only_the_exit_tells);
   tcase_add_test(tests, scales_nested_loops);
   tcase_add_test(tests, outvotes_a_wrong_count);
-  tcase_add_test(tests, feeds_a_new_branch_but_not_a_measured_zero);
+  tcase_add_test(tests, a_new_branch_gets_a_share_but_a_measured_zero_does_not);
   tcase_add_test(tests, a_new_exit_leaves_the_loop_hot);
   tcase_add_test(tests, guesses_no_exception_but_a_computed_goto);
   tcase_add_test(tests, a_sampled_zero_is_no_proof);

@@ -146,7 +146,7 @@ static struct profile *run(const struct program *program, int times) {
 static struct rebase_result match(const struct profile *profile, const struct program *program,
                                   enum matcher matcher) {
   g_autoptr(profile_t) today = describe(program);
-  return rebase_unit(profile, today, unit_of(today), &(struct match_options){.matcher = matcher});
+  return rebase_unit(profile, unit_of(today), &(struct match_options){.matcher = matcher});
 }
 
 static void print_context(struct context *context, void *text) {
@@ -493,14 +493,14 @@ START_TEST(what_later_probes_lack_does_not_go_to_abort) {
   }
   profile->source = SOURCE_SAMPLES;
   sample(function_root(find(profile, 1)), (int[]){9000, -1, 1000, -1, -1}, 5);
-  struct rebase_result result = rebase_unit(profile, today, unit_of(today),
-                                            &(struct match_options){.matcher = MATCHER_SHAPE});
+  struct rebase_result result =
+      rebase_unit(profile, unit_of(today), &(struct match_options){.matcher = MATCHER_SHAPE});
   ck_assert_uint_eq(context_count(find(result.rebased, 1)->root, probe_location(2)), 1);
   rebase_result_clear(&result);
 }
 END_TEST
 
-START_TEST(one_record_has_one_heir) {
+START_TEST(one_record_goes_to_one_function) {
   g_autoptr(profile_t) old = run(&CHAIN, 100);
   struct program program = CHAIN;
   rename_function(&program, 1, 8);
@@ -542,6 +542,6 @@ void add_tests(TCase *tests) {
   tcase_add_test(tests, entries_that_samples_missed_do_not_multiply_a_loop);
   tcase_add_test(tests, a_shared_return_does_not_outvote_the_entry);
   tcase_add_test(tests, what_later_probes_lack_does_not_go_to_abort);
-  tcase_add_test(tests, one_record_has_one_heir);
+  tcase_add_test(tests, one_record_goes_to_one_function);
   tcase_add_test(tests, a_callee_in_another_unit_is_renamed_by_its_place);
 }

@@ -176,8 +176,8 @@ static void assert_same_match(const struct profile *a, const struct profile *b,
                               const struct profile *today) {
   g_autoptr(GPtrArray) units = sorted_units(today->units);
   const struct match_options options = {.matcher = MATCHER_SHAPE};
-  struct rebase_result x = rebase_unit(a, today, units->pdata[0], &options);
-  struct rebase_result y = rebase_unit(b, today, units->pdata[0], &options);
+  struct rebase_result x = rebase_unit(a, units->pdata[0], &options);
+  struct rebase_result y = rebase_unit(b, units->pdata[0], &options);
   assert_same_profile(x.rebased, y.rebased);
   ck_assert_int_eq(x.probe_order, y.probe_order);
   ck_assert_uint_eq(x.records->len, y.records->len);

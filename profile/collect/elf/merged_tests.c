@@ -5,14 +5,14 @@ static bool leads_to(const struct shape *shape, const struct shape_block *block,
          shape->edges[block->first_edge + 1].target == target;
 }
 
-/* FIRST leads to SECOND and nothing else does, and their other way out is the same. */
+/* FIRST leads to SECOND and nothing else does, and their other successor is the same. */
 static bool is_second_test(const struct shape *shape, uint32_t first, uint32_t second) {
   const struct shape_block *a = &shape->blocks[first], *b = &shape->blocks[second];
   if (!block_is_condition(shape, a) || !block_is_condition(shape, b) || b->call_count ||
       b->predecessor_count != 1 || !leads_to(shape, a, second))
     return false;
-  const struct shape_edge *ways = &shape->edges[a->first_edge];
-  return leads_to(shape, b, ways[ways[0].target == second].target);
+  const struct shape_edge *arms = &shape->edges[a->first_edge];
+  return leads_to(shape, b, arms[arms[0].target == second].target);
 }
 
 static uint64_t probe_key(const struct point *point) {

@@ -163,10 +163,10 @@ void excerpt_end_description(struct excerpt *excerpt) {
     g_hash_table_add(excerpt->version_free_names, version_free_name(function->name));
 }
 
-static bool may_be_inherited(const struct excerpt *excerpt, const struct mention *function) {
+static bool may_be_paired(const struct excerpt *excerpt, const struct mention *function) {
   const char *name = name_of(excerpt, function);
   if (excerpt->is_foreign)
-    return todays_function(&excerpt->names, name);
+    return foreign_name_matters(&excerpt->names, name);
   if (function->is_of_likely_unit || g_hash_table_contains(excerpt->names.defined, name))
     return true;
   if (!excerpt->version_free_names || function->is_static)
@@ -177,7 +177,7 @@ static bool may_be_inherited(const struct excerpt *excerpt, const struct mention
 
 bool excerpt_wants(struct excerpt *excerpt, struct mention *function) {
   if (!function->is_judged)
-    function->is_wanted = may_be_inherited(excerpt, function);
+    function->is_wanted = may_be_paired(excerpt, function);
   function->is_judged = true;
   return function->is_wanted;
 }

@@ -334,6 +334,7 @@ static bool read_file(struct native_source source, GStringChunk *names, struct i
   }
   if (is_read)
     *extract = (struct profile_extract){.profile = g_steal_pointer(&profile),
+                                        .is_whole = !reader.file.head.index_size,
                                         .summary = reader.file.head.summary,
                                         .file_hash = reader.file.file_hash,
                                         .all_units = g_array_ref(reader.file.head.unit_labels)};

@@ -2,36 +2,29 @@
 
 #include "profile/match/cfg/lcs.h"
 
-static GArray *new_sites(uint32_t room) {
-  return g_array_sized_new(false, false, sizeof(struct site), room);
-}
-
-static const struct site *site_at(const GArray *sites, uint32_t index) {
-  return &g_array_index(sites, struct site, index);
-}
-
-GArray *shape_sites(const struct shape *shape) {
-  GArray *sites = new_sites(shape_probe_count(shape));
-  for (const struct shape_block *block = shape->blocks; block < shape->blocks + shape->block_count;
-       block++)
-    for (uint32_t i = 0; i <= block->call_count; i++) {
-      const struct site site = {.location = probe_location(sites->len + 1),
-                                .is_call = i > 0,
-                                .callee =
-                                    i ? shape->calls[block->first_call + i - 1].callee : NULL};
-      g_array_append_val(sites, site);
+GArray *shape_anchors(const struct shape *shape) {
+  GArray *anchors = anchors_new();
+  for (uint32_t block = 0, call = 0; block < shape->block_count; block++) {
+    g_array_append_vals(
+        anchors, &(struct anchor){.offset = anchors->len + 1, .block = block, .call = NO_INDEX}, 1);
+    for (uint32_t left = shape->blocks[block].call_count; left; left--, call++) {
+      const struct anchor anchor = {anchors->len + 1,          NO_INDEX, call,
+                                    shape->calls[call].callee, 0,        0};
+      g_array_append_val(anchors, anchor);
     }
-  return sites;
+  }
+  return anchors;
 }
 
-GArray *profile_call_sites(const struct context *flat) {
-  GArray *calls = new_sites(0);
-  g_autoptr(GArray) sites = shape_sites(flat->function->shape);
-  FOR_EACH_ELEMENT (struct site, site, sites)
-    if (site->is_call) {
-      site->samples = context_count(flat, site->location);
-      g_array_append_vals(calls, site, 1);
-    }
+GArray *profiled_calls(const struct context *flat, bool only_executed) {
+  GArray *calls = anchors_new();
+  g_autoptr(GArray) anchors = shape_anchors(flat->function->shape);
+  FOR_EACH_ELEMENT (struct anchor, anchor, anchors) {
+    anchor->samples =
+        anchor_is_call(anchor) ? context_count(flat, probe_location(anchor->offset)) : 0;
+    if (anchor_is_call(anchor) && (anchor->samples || !only_executed))
+      g_array_append_vals(calls, anchor, 1);
+  }
   return calls;
 }
 
@@ -40,11 +33,11 @@ static int compare_indices(const void *a, const void *b, void *unused G_GNUC_UNU
 }
 
 /* A call takes its callee's first unused site after the last anchor, else the first of all. */
-static void anchor_greedily(const GArray *code, const GArray *calls, uint32_t *anchors) {
+static void anchor_greedily(const GArray *code, const GArray *profiled, uint32_t *partners) {
   g_autoptr(GHashTable) unused =
       g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_tree_unref);
-  for (uint32_t i = 0; i < calls->len; i++) {
-    const char *callee = site_at(calls, i)->callee;
+  for (uint32_t i = 0; i < profiled->len; i++) {
+    const char *callee = anchor_at(profiled, i)->callee;
     if (!callee)
       continue;
     if (!g_hash_table_contains(unused, callee))
@@ -52,99 +45,114 @@ static void anchor_greedily(const GArray *code, const GArray *calls, uint32_t *a
     g_tree_insert(g_hash_table_lookup(unused, callee), GUINT_TO_POINTER(i), NULL);
   }
   for (uint32_t i = 0, next = 0; i < code->len; i++) {
-    anchors[i] = NO_INDEX;
-    GTree *sites = g_hash_table_lookup(unused, site_at(code, i)->callee);
+    partners[i] = NO_INDEX;
+    GTree *sites = g_hash_table_lookup(unused, anchor_at(code, i)->callee);
     if (!sites || !g_tree_nnodes(sites))
       continue;
     GTreeNode *after = g_tree_lower_bound(sites, GUINT_TO_POINTER(next));
-    anchors[i] = GPOINTER_TO_UINT(g_tree_node_key(after ? after : g_tree_node_first(sites)));
-    g_tree_remove(sites, GUINT_TO_POINTER(anchors[i]));
-    next = anchors[i] + 1;
+    partners[i] = GPOINTER_TO_UINT(g_tree_node_key(after ? after : g_tree_node_first(sites)));
+    g_tree_remove(sites, GUINT_TO_POINTER(partners[i]));
+    next = partners[i] + 1;
   }
 }
 
-static uint64_t *callee_tokens(const GArray *sites) {
-  const uint64_t no_call = 1;
-  uint64_t *tokens = g_new(uint64_t, sites->len);
-  for (uint32_t i = 0; i < sites->len; i++)
-    tokens[i] = site_at(sites, i)->is_call ? (uintptr_t)site_at(sites, i)->callee : no_call;
+static uint64_t *callee_tokens(const GArray *anchors, uint64_t no_call) {
+  uint64_t *tokens = g_new(uint64_t, anchors->len);
+  for (uint32_t i = 0; i < anchors->len; i++)
+    tokens[i] =
+        anchor_is_call(anchor_at(anchors, i)) ? (uintptr_t)anchor_at(anchors, i)->callee : no_call;
   return tokens;
 }
 
-static bool anchor_in_order(const GArray *code, const GArray *calls, uint32_t *anchors) {
-  g_autofree uint64_t *ours = callee_tokens(code);
-  g_autofree uint64_t *theirs = callee_tokens(calls);
-  return lcs_align(ours, code->len, theirs, calls->len, anchors);
+static bool anchor_in_order(const GArray *code, const GArray *profiled, uint32_t *partners) {
+  g_autofree uint64_t *ours = callee_tokens(code, 1);
+  g_autofree uint64_t *theirs = callee_tokens(profiled, 2);
+  return lcs_align(ours, code->len, theirs, profiled->len, partners);
 }
 
-static void shift_sites(struct site *first, const struct site *end, int64_t delta) {
-  for (struct site *site = first; site < end; site++) {
-    const int64_t offset = site->location.offset + delta;
-    if (offset < 0 || offset >= NO_INDEX)
-      site->location = NO_LOCATION;
-    else
-      site->location.offset = offset;
+static void shift_run(struct anchor *first, const struct anchor *end, int64_t delta) {
+  for (struct anchor *anchor = first; anchor < end; anchor++) {
+    const int64_t offset = anchor->offset + delta;
+    anchor->offset = offset < 0 ? NO_INDEX : MIN(offset, NO_INDEX);
   }
 }
 
-GArray *place_sites(const GArray *code, const GArray *calls, enum matcher matcher,
-                    bool *hit_size_limit) {
-  GArray *placed = g_array_copy((GArray *)code);
+GArray *match_anchors(const GArray *code, const GArray *profiled, enum matcher matcher,
+                      bool *hit_size_limit) {
+  GArray *moved = g_array_copy((GArray *)code);
   if (!code->len)
-    return placed;
-  g_autofree uint32_t *anchors = g_new(uint32_t, code->len);
-  if (matcher == MATCHER_OFFSET || !anchor_in_order(code, calls, anchors)) {
+    return moved;
+  g_autofree uint32_t *partners = g_new(uint32_t, code->len);
+  if (matcher == MATCHER_OFFSET || !anchor_in_order(code, profiled, partners)) {
     *hit_size_limit |= matcher != MATCHER_OFFSET;
-    anchor_greedily(code, calls, anchors);
+    anchor_greedily(code, profiled, partners);
   }
 
-  /* Of the sites between two anchors, each half moves with the nearer one. */
-  struct site *sites = (struct site *)(void *)placed->data, *unplaced = sites;
+  /* Of the places between two anchors, each half moves with the nearer one. */
+  struct anchor *all = anchor_at(moved, 0), *unmoved = all;
   int64_t delta = 0;
   for (uint32_t i = 0; i < code->len; i++) {
-    if (anchors[i] == NO_INDEX)
+    if (partners[i] == NO_INDEX)
       continue;
-    const struct location anchor = site_at(calls, anchors[i])->location;
-    struct site *middle = unplaced + (sites + i - unplaced + 1) / 2;
-    shift_sites(unplaced, middle, delta);
-    delta = (int64_t)anchor.offset - sites[i].location.offset;
-    shift_sites(middle, sites + i, delta);
-    sites[i].location = anchor;
-    unplaced = sites + i + 1;
+    struct anchor *middle = unmoved + (all + i - unmoved + 1) / 2;
+    shift_run(unmoved, middle, delta);
+    delta = (int64_t)anchor_at(profiled, partners[i])->offset - all[i].offset;
+    unmoved = all + i + 1;
+    shift_run(middle, unmoved, delta);
   }
-  shift_sites(unplaced, sites + code->len, delta);
-  return placed;
+  shift_run(unmoved, all + code->len, delta);
+  return moved;
 }
 
-static int compare_sites(const void *a, const void *b) {
-  return location_compare(((const struct site *)a)->location, ((const struct site *)b)->location);
+/* Callees are ordered by address, which only look-ups see.  Blocks come after indirect calls. */
+static int compare_indexed(const void *a, const void *b) {
+  const struct anchor *x = a, *y = b;
+  if (x->offset != y->offset)
+    return COMPARE(x->offset, y->offset);
+  return x->callee != y->callee ? COMPARE((uintptr_t)x->callee, (uintptr_t)y->callee)
+                                : COMPARE(x->call, y->call);
 }
 
-/* For each of CALLS, whether CODE has such a call at that location. */
-static bool *find_matches(const GArray *calls, const GArray *code) {
-  bool *matched = g_new0(bool, calls->len);
-  FOR_EACH_ELEMENT (const struct site, site, code) {
-    unsigned index;
-    if (site->is_call && g_array_binary_search((GArray *)calls, site, compare_sites, &index))
-      matched[index] |= callee_fits(site->callee, site_at(calls, index)->callee);
+GArray *index_anchors(const GArray *code) {
+  GArray *index = anchors_new();
+  FOR_EACH_ELEMENT (const struct anchor, anchor, code) {
+    if (anchor->block != NO_INDEX)
+      g_array_append_vals(
+          index,
+          &(struct anchor){.offset = anchor->offset, .block = anchor->block, .call = NO_INDEX}, 1);
+    if (anchor_is_call(anchor)) {
+      g_array_append_vals(index, anchor, 1);
+      anchor_at(index, index->len - 1)->block = NO_INDEX;
+    }
   }
-  return matched;
+  g_array_sort(index, compare_indexed);
+  return index;
 }
 
-void count_call_sites(const GArray *calls, const GArray *before, const GArray *after,
-                      uint64_t *stats) {
-  g_autofree bool *was = find_matches(calls, before);
-  g_autofree bool *is = find_matches(calls, after);
-  for (uint32_t i = 0; i < calls->len; i++) {
-    const uint64_t samples = site_at(calls, i)->samples;
-    stats[STAT_PROFILED_CALLSITES]++;
-    stats[STAT_MISMATCHED_CALLSITES] += !was[i];
-    stats[STAT_MISMATCHED_CALLSITE_SAMPLES] =
-        count_add(stats[STAT_MISMATCHED_CALLSITE_SAMPLES], was[i] ? 0 : samples);
-    stats[STAT_RECOVERED_CALLSITES] += !was[i] && is[i];
-    stats[STAT_NEWLY_MISMATCHED_CALLSITES] += was[i] && !is[i];
-    stats[STAT_STILL_MISMATCHED_CALLSITES] += !is[i];
-    stats[STAT_STILL_MISMATCHED_CALLSITE_SAMPLES] =
-        count_add(stats[STAT_STILL_MISMATCHED_CALLSITE_SAMPLES], is[i] ? 0 : samples);
+const struct anchor *calls_at(const GArray *index, uint32_t offset, const char *callee,
+                              uint32_t *count) {
+  struct anchor key = {.offset = offset, .callee = callee};
+  const uint32_t first = lower_bound(index->data, index->len, sizeof key, &key, compare_indexed);
+  key.call = NO_INDEX;
+  *count = lower_bound(index->data, index->len, sizeof key, &key, compare_indexed) - first;
+  return *count ? anchor_at(index, first) : NULL;
+}
+
+const struct anchor *find_call(const GArray *index, uint32_t offset, const char *callee) {
+  uint32_t count;
+  const struct anchor *direct = calls_at(index, offset, callee, &count);
+  return direct ? direct : calls_at(index, offset, NULL, &count);
+}
+
+struct mismatches count_mismatches(const GArray *code, const GArray *profiled) {
+  g_autoptr(GArray) index = index_anchors(code);
+  struct mismatches found = {0, 0, 0};
+  FOR_EACH_ELEMENT (const struct anchor, site, profiled) {
+    found.of += anchor_is_call(site);
+    if (anchor_is_call(site) && !find_call(index, site->offset, site->callee)) {
+      found.count++;
+      found.samples = count_add(found.samples, site->samples);
+    }
   }
+  return found;
 }

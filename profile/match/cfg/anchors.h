@@ -1,40 +1,59 @@
-/* Matching by call sites alone, over plain lists of locations: probe ids or line offsets. */
+/* Matching by anchors, over plain lists of offsets: probe ids or line offsets. */
 #ifndef CSSPGO_MATCH_CFG_ANCHORS_H
 #define CSSPGO_MATCH_CFG_ANCHORS_H
 
-#include "profile/rebase.h"
+#include "profile/model/match_options.h"
 
-/* A place in the code or in a profile.  Lists of them are GArrays, sorted by location. */
-struct site {
-  struct location location;
-  bool is_call;
-  const char *callee; /* Interned.  NULL for an indirect call, or a site with several targets. */
-  uint64_t samples;   /* In a profile. */
+/* A place in today's code or in a profile.  Calls anchor the two to each other, and the other
+   places move with them.  Lists of them are GArrays, by offset. */
+struct anchor {
+  uint32_t offset;      /* NO_INDEX once it has turned out to have no place in the profile. */
+  uint32_t block, call; /* What is counted here; either may be NO_INDEX. */
+  const char *callee;   /* Interned.  NULL for an indirect call, or one with several targets. */
+  uint64_t samples;     /* In a profile. */
+  double position;      /* From 0 to 1, how far into the function a call is. */
 };
 
-#define NO_LOCATION ((struct location){NO_INDEX, NO_INDEX})
-
-/* Every probe of SHAPE, so that probe N is element N - 1. */
-GArray *shape_sites(const struct shape *shape);
-
-/* Every call in the shape of FLAT's function, with its count there. */
-GArray *profile_call_sites(const struct context *flat);
-
-/* Whether CODE, a call, can be the one that was profiled as PROFILED. */
-static inline bool callee_fits(const char *code, const char *profiled) {
-  return !code || code == profiled;
+static inline GArray *anchors_new(void) {
+  return g_array_new(false, false, sizeof(struct anchor));
 }
 
-/* A copy of CODE with each site moved to its location in the profile, whose calls are CALLS; no
-   longer sorted.  MATCHER_OFFSET anchors greedily, and any other MATCHER by
-   longest common subsequence.  Where that is too costly, it anchors greedily and sets
-   *HIT_SIZE_LIMIT.  A site that would come before the function's start gets NO_LOCATION. */
-GArray *place_sites(const GArray *code, const GArray *calls, enum matcher matcher,
-                    bool *hit_size_limit);
+static inline struct anchor *anchor_at(const GArray *anchors, uint32_t index) {
+  return &g_array_index(anchors, struct anchor, index);
+}
 
-/* Fill in the call-site STATS of a record whose profiled calls are CALLS, from where today's
-   sites stand BEFORE and AFTER matching.  Neither need be sorted. */
-void count_call_sites(const GArray *calls, const GArray *before, const GArray *after,
-                      uint64_t *stats);
+static inline bool anchor_is_call(const struct anchor *anchor) {
+  return anchor->call != NO_INDEX;
+}
+
+/* Every probe of SHAPE, so that probe N is element N - 1. */
+GArray *shape_anchors(const struct shape *shape);
+
+/* Every call in the shape of FLAT's function, or only those that ran, with its count there. */
+GArray *profiled_calls(const struct context *flat, bool only_executed);
+
+/* A copy of CODE, in the same order, with each place moved to its offset in PROFILED.
+   MATCHER_OFFSET anchors greedily, and any other MATCHER by longest common subsequence.  Where that
+   is too costly, it anchors greedily and sets *HIT_SIZE_LIMIT. */
+GArray *match_anchors(const GArray *code, const GArray *profiled, enum matcher matcher,
+                      bool *hit_size_limit);
+
+/* A copy of CODE for the look-ups below, with blocks and calls as elements of their own. */
+GArray *index_anchors(const GArray *code);
+
+/* The calls to CALLEE at OFFSET: returns the first, and how many there are. */
+const struct anchor *calls_at(const GArray *index, uint32_t offset, const char *callee,
+                              uint32_t *count);
+
+/* The call that a profile's call to CALLEE at OFFSET was: a direct one if there is any, else an
+   indirect one, else NULL. */
+const struct anchor *find_call(const GArray *index, uint32_t offset, const char *callee);
+
+/* Of the calls in PROFILED, those that CODE, in any order, has no such call for. */
+struct mismatches {
+  uint32_t count, of;
+  uint64_t samples;
+};
+struct mismatches count_mismatches(const GArray *code, const GArray *profiled);
 
 #endif

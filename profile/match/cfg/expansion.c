@@ -23,14 +23,14 @@ static void choose_frames(GArray *frames, callee_chooser *choose, void *data) {
   uint64_t room = FREE_GROWTH + (uint64_t)GROWTH_FACTOR * shape_probe_count(own);
   for (uint32_t frame = 0; frame < frames->len; frame++) {
     const struct function *caller = g_array_index(frames, struct inline_frame, frame).function;
-    g_autoptr(GArray) sites = shape_sites(caller->shape);
-    FOR_EACH_ELEMENT (const struct site, site, sites) {
+    g_autoptr(GArray) anchors = shape_anchors(caller->shape);
+    FOR_EACH_ELEMENT (const struct anchor, site, anchors) {
       const struct function *callee =
-          site->callee ? choose(caller, site->location, site->callee, data) : NULL;
+          site->callee ? choose(caller, probe_location(site->offset), site->callee, data) : NULL;
       if (!callee || shape_probe_count(callee->shape) > room || !may_expand(frames, frame, callee))
         continue;
       room -= shape_probe_count(callee->shape);
-      const struct inline_frame child = frame_inlined_at(callee, frame, site->location.offset);
+      const struct inline_frame child = frame_inlined_at(callee, frame, site->offset);
       g_array_append_val(frames, child);
     }
   }

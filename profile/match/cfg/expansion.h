@@ -1,5 +1,5 @@
-/* A function's shape with some callees expanded.  Splicing new functions into today's code, and
-   vanished ones into the profile's, lets blocks be paired across a change of function boundaries.
+/* A function's shape with some callees expanded.  Expanding new functions in today's code, and
+ * vanished ones in the profile's, lets blocks be paired across a change of function boundaries.
  */
 #ifndef CSSPGO_MATCH_CFG_EXPANSION_H
 #define CSSPGO_MATCH_CFG_EXPANSION_H
@@ -29,7 +29,7 @@ struct expansion {
   struct call_origin *calls;
 };
 
-/* The function to splice in at a call to CALLEE, which stands at SITE of CALLER, or NULL. */
+/* The function to expand at a call to CALLEE, which stands at SITE of CALLER, or NULL. */
 typedef const struct function *callee_chooser(const struct function *caller, struct location site,
                                               const char *callee, void *data);
 

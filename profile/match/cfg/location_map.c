@@ -1,6 +1,5 @@
 #include "profile/match/cfg/location_map.h"
 
-#include "profile/match/cfg/anchors.h"
 #include "profile/match/cfg/blocks.h"
 #include "profile/match/cfg/edges.h"
 #include "profile/match/cfg/lcs.h"
@@ -52,6 +51,7 @@ void location_map_free(struct location_map *map) {
   g_free(map->old_calls);
   g_free(map->today_calls);
   g_free(map->absorbs);
+  g_clear_pointer(&map->anchors, g_array_unref);
   g_free(map);
 }
 
@@ -88,22 +88,22 @@ static void link_block(struct location_map *map, uint32_t today, uint32_t old) {
   map->blocks[today] = (struct link){old, sure ? COUNT_MEASURED : COUNT_ROUGH};
 }
 
-static struct probe_place old_place(const struct location_map *map, const GArray *placed,
+static struct probe_place old_place(const struct location_map *map, const GArray *moved,
                                     uint32_t probe) {
-  return shape_find_probe(map->old->shape,
-                          g_array_index(placed, struct site, probe - 1).location.offset);
+  return shape_find_probe(map->old->shape, anchor_at(moved, probe - 1)->offset);
 }
 
-void link_by_locations(struct location_map *map, const GArray *placed) {
+void link_by_anchors(struct location_map *map, const GArray *moved) {
   const struct shape *today = map->today->shape, *old = map->old->shape;
   for (uint32_t call = 0; call < today->call_count; call++) {
-    const uint32_t was = old_place(map, placed, map->today->calls[call].location.offset).call;
-    if (was != NO_INDEX && callee_fits(today->calls[call].callee, old->calls[was].callee))
+    const uint32_t was = old_place(map, moved, map->today->calls[call].location.offset).call;
+    if (was != NO_INDEX &&
+        (!today->calls[call].callee || today->calls[call].callee == old->calls[was].callee))
       link_call(map, call, was);
   }
   for (uint32_t block = 0; block < today->block_count; block++) {
     const uint32_t by_calls = block_by_calls(map, block);
-    const uint32_t by_probe = old_place(map, placed, shape_block_probe(today, block)).block;
+    const uint32_t by_probe = old_place(map, moved, shape_block_probe(today, block)).block;
     link_block(map, block, by_calls != NO_INDEX ? by_calls : by_probe);
   }
   link_edges_by_ends(map);
@@ -166,4 +166,15 @@ void link_by_shapes(struct location_map *map) {
     if ((link->old == NO_INDEX || is_weak) && block_by_calls(map, block) != NO_INDEX)
       *link = (struct link){block_by_calls(map, block), COUNT_ROUGH};
   }
+}
+
+uint32_t location_map_find_call(const struct location_map *map, uint32_t frame,
+                                const struct context *child) {
+  if (map->anchors) {
+    const struct anchor *call =
+        find_call(map->anchors, child->callsite.offset, child->function->name);
+    return call ? call->call : NO_INDEX;
+  }
+  const uint32_t old = expansion_find_call(map->old, frame, child->callsite);
+  return old == NO_INDEX ? NO_INDEX : map->today_calls[old];
 }

@@ -1,7 +1,6 @@
 #include "profile/match/cfg/offsets.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 /* One call is reason enough for a shift, as are three lines; one call is not for a shift and back.
  */
@@ -15,35 +14,29 @@ enum { MAX_CELLS = 1 << 21, MIN_SLACK = 32, MAX_OFFSET = 1 << 22 };
 
 /* A row for each profiled offset and a column for each shift, from -REACH to REACH. */
 struct trellis {
-  const struct alignment *alignment;
+  const GArray *profiled; /* The first anchor at each offset. */
+  const GArray *index;    /* Of today's. */
   uint32_t rows, columns, reach;
   uint32_t code_end;
-  uint32_t *code_index; /* By today's offset; NO_INDEX without code. */
-  bool *has_call;       /* Likewise. */
-  uint32_t *first_site; /* By row, and one more. */
+  const uint8_t *contents; /* By today's offset. */
 };
 
-static uint32_t offset_at(const GArray *offsets, uint32_t index) {
-  return g_array_index(offsets, uint32_t, index);
-}
+enum { HAS_CODE = 1, HAS_CALL = 2 };
 
 /* Today's offset, which wraps to beyond CODE_END if it would be negative. */
 static uint32_t shifted(const struct trellis *trellis, uint32_t row, uint32_t column) {
-  return offset_at(trellis->alignment->profiled, row) + column - trellis->reach;
+  return anchor_at(trellis->profiled, row)->offset + column - trellis->reach;
 }
 
 static int64_t reward(const struct trellis *trellis, uint32_t row, uint32_t column) {
   const uint32_t offset = shifted(trellis, row, column);
-  /* Offset 0 is the prologue, which has no statement. */
-  if (offset >= trellis->code_end || trellis->code_index[offset] == NO_INDEX)
+  if (offset >= trellis->code_end || !trellis->contents[offset])
     return 0;
-  const struct alignment *alignment = trellis->alignment;
-  const uint32_t first = trellis->first_site[row], end = trellis->first_site[row + 1];
-  if (first < end && trellis->has_call[offset] &&
-      find_call(alignment->calls, offset,
-                g_array_index(alignment->sites, struct site, first).callee))
+  const struct anchor *old = anchor_at(trellis->profiled, row);
+  if (anchor_is_call(old) && (trellis->contents[offset] & HAS_CALL) &&
+      find_call(trellis->index, offset, old->callee))
     return REWARD_CODE + REWARD_CALL;
-  return offset_at(alignment->profiled, row) ? REWARD_CODE : 0;
+  return old->offset ? REWARD_CODE : 0; /* Offset 0 is the prologue, which has no statement. */
 }
 
 /* Let each column come from the best one before it in the direction STEP, if that pays. */
@@ -107,86 +100,77 @@ static void centre_shifts(const struct trellis *trellis, uint32_t *path) {
   }
 }
 
-static void fill_tables(const struct trellis *trellis) {
-  const struct alignment *alignment = trellis->alignment;
-  for (uint32_t offset = 0; offset < trellis->code_end; offset++)
-    trellis->code_index[offset] = NO_INDEX;
-  for (uint32_t i = 0; i < alignment->code->len; i++)
-    trellis->code_index[offset_at(alignment->code, i)] = i;
-  FOR_EACH_ELEMENT (const struct placed_call, call, alignment->calls)
-    if (call->offset < trellis->code_end)
-      trellis->has_call[call->offset] = true;
-  const struct site *sites = (const void *)alignment->sites->data;
-  for (uint32_t row = 0, site = 0; row < trellis->rows; row++) {
-    while (site < alignment->sites->len &&
-           sites[site].location.offset <= offset_at(alignment->profiled, row))
-      site++;
-    trellis->first_site[row + 1] = site;
-  }
-}
-
 /* Where lines were deleted, two of the profile's land on one of today's: the better fit gets it. */
-static void invert_path(const struct trellis *trellis, const uint32_t *path, uint32_t *sources) {
-  g_autofree int64_t *rewards = g_new0(int64_t, trellis->alignment->code->len);
+static GArray *follow_path(const struct trellis *trellis, const uint32_t *path,
+                           const GArray *code) {
+  g_autofree uint32_t *rows = g_new0(uint32_t, trellis->code_end); /* From 1. */
   for (uint32_t row = 0; row < trellis->rows; row++) {
     const uint32_t offset = shifted(trellis, row, path[row]);
-    const uint32_t index = offset < trellis->code_end ? trellis->code_index[offset] : NO_INDEX;
-    if (index != NO_INDEX && reward(trellis, row, path[row]) >= rewards[index]) {
-      rewards[index] = reward(trellis, row, path[row]);
-      sources[index] = offset_at(trellis->alignment->profiled, row);
-    }
+    const uint32_t rival = offset < trellis->code_end ? rows[offset] : NO_INDEX;
+    if (!rival || (rival != NO_INDEX &&
+                   reward(trellis, row, path[row]) >= reward(trellis, rival - 1, path[rival - 1])))
+      rows[offset] = row + 1;
   }
+  GArray *moved = g_array_copy((GArray *)code);
+  FOR_EACH_ELEMENT (struct anchor, anchor, moved)
+    anchor->offset = rows[anchor->offset]
+                         ? anchor_at(trellis->profiled, rows[anchor->offset] - 1)->offset
+                         : NO_INDEX;
+  return moved;
 }
 
-static uint64_t span(const GArray *offsets) {
-  return offsets->len ? offset_at(offsets, offsets->len - 1) + UINT64_C(1) : 0;
+static uint64_t span(const GArray *anchors) {
+  return anchors->len ? anchor_at(anchors, anchors->len - 1)->offset + UINT64_C(1) : 0;
 }
 
-bool align_by_shifts(const struct alignment *alignment, uint32_t *sources) {
-  const uint32_t rows = alignment->profiled->len;
-  const uint64_t theirs = span(alignment->profiled), ours = span(alignment->code);
-  const uint64_t longer = MAX(theirs, ours), reach = MIN(longer, MAX_CELLS / 2 / MAX(rows, 1));
+GArray *shift_anchors(const GArray *code, const GArray *profiled) {
+  g_autoptr(GArray) rows = anchors_new();
+  FOR_EACH_ELEMENT (const struct anchor, anchor, profiled)
+    if (anchor->offset >= span(rows))
+      g_array_append_vals(rows, anchor, 1);
+  const uint64_t theirs = span(rows), ours = span(code);
+  const uint64_t longer = MAX(theirs, ours), reach = MIN(longer, MAX_CELLS / 2 / MAX(rows->len, 1));
   if (longer > MAX_OFFSET || (reach < longer && reach < longer - MIN(theirs, ours) + MIN_SLACK))
-    return false;
+    return NULL;
 
-  g_autofree uint32_t *code_index = g_new(uint32_t, ours);
-  g_autofree bool *has_call = g_new0(bool, ours);
-  g_autofree uint32_t *first_site = g_new0(uint32_t, rows + 1);
-  g_autofree uint32_t *path = g_new(uint32_t, rows);
-  const struct trellis trellis = {alignment, rows,       2 * reach + 1, reach,
-                                  ours,      code_index, has_call,      first_site};
-  fill_tables(&trellis);
+  g_autofree uint8_t *contents = g_new0(uint8_t, ours);
+  FOR_EACH_ELEMENT (const struct anchor, anchor, code)
+    contents[anchor->offset] |= HAS_CODE | (anchor_is_call(anchor) ? HAS_CALL : 0);
+  g_autoptr(GArray) index = index_anchors(code);
+  const struct trellis trellis = {rows, index, rows->len, 2 * reach + 1, reach, ours, contents};
+  g_autofree uint32_t *path = g_new(uint32_t, rows->len);
   find_path(&trellis, path);
   centre_shifts(&trellis, path);
-  for (uint32_t i = 0; i < alignment->code->len; i++)
-    sources[i] = NO_INDEX;
-  invert_path(&trellis, path, sources);
-  return true;
+  return follow_path(&trellis, path, code);
 }
 
-static int compare_ranked(const void *a, const void *b) {
-  const struct ranked_call *x = a, *y = b;
-  return x->callee != y->callee ? g_strcmp0(x->callee, y->callee)
-                                : COMPARE(x->position, y->position);
+static int compare_callees(const void *a, const void *b) {
+  return g_strcmp0(((const struct anchor *)a)->callee, ((const struct anchor *)b)->callee);
+}
+
+static int compare_strays(const void *a, const void *b) {
+  const int order = compare_callees(a, b);
+  return order
+             ? order
+             : COMPARE(((const struct anchor *)a)->position, ((const struct anchor *)b)->position);
 }
 
 /* The calls to one callee. */
 struct group {
-  const struct ranked_call *calls;
+  struct anchor *calls;
   uint32_t count;
 };
 
-static struct group take_group(const GArray *calls, uint32_t *next, const char *callee) {
-  const struct ranked_call *all = (const void *)calls->data;
-  while (*next < calls->len && g_strcmp0(all[*next].callee, callee) < 0)
-    ++*next;
-  const uint32_t first = *next;
-  while (*next < calls->len && all[*next].callee == callee)
-    ++*next;
-  return (struct group){first < *next ? &all[first] : NULL, *next - first};
+static struct group group_like(const GArray *strays, const struct anchor *call) {
+  const uint32_t first =
+      lower_bound(strays->data, strays->len, sizeof *call, call, compare_callees);
+  uint32_t end = first;
+  while (end < strays->len && anchor_at(strays, end)->callee == call->callee)
+    end++;
+  return (struct group){first < end ? anchor_at(strays, first) : NULL, end - first};
 }
 
-static void pair_groups(struct group ours, struct group theirs, uint32_t *partners) {
+static void pair_groups(struct group ours, struct group theirs) {
   const bool ours_are_fewer = ours.count < theirs.count;
   const struct group few = ours_are_fewer ? ours : theirs, many = ours_are_fewer ? theirs : ours;
   for (uint32_t i = 0, j = 0; i < few.count; i++, j++) {
@@ -194,16 +178,39 @@ static void pair_groups(struct group ours, struct group theirs, uint32_t *partne
     while (many.count - j > few.count - i &&
            fabs(many.calls[j + 1].position - position) < fabs(many.calls[j].position - position))
       j++;
-    partners[ours.calls[ours_are_fewer ? i : j].index] = theirs.calls[ours_are_fewer ? j : i].index;
+    ours.calls[ours_are_fewer ? i : j].offset = theirs.calls[ours_are_fewer ? j : i].offset;
   }
 }
 
-void pair_by_callee(GArray *ours, GArray *theirs, uint32_t *partners) {
-  g_array_sort(ours, compare_ranked);
-  g_array_sort(theirs, compare_ranked);
-  for (uint32_t i = 0, j = 0; i < ours->len;) {
-    const char *callee = g_array_index(ours, struct ranked_call, i).callee;
-    const struct group group = take_group(ours, &i, callee);
-    pair_groups(group, take_group(theirs, &j, callee), partners);
+GArray *pair_stray_calls(const GArray *index, const GArray *profiled, enum numbering numbering) {
+  g_autoptr(GHashTable) named = g_hash_table_new(NULL, NULL);
+  FOR_EACH_ELEMENT (const struct anchor, anchor, index)
+    g_hash_table_add(named, (void *)anchor->callee);
+  g_autoptr(GHashTable) paired = g_hash_table_new(NULL, NULL);
+  g_autoptr(GArray) theirs = anchors_new();
+  FOR_EACH_ELEMENT (const struct anchor, site, profiled) {
+    const struct anchor *call =
+        anchor_is_call(site) ? find_call(index, site->offset, site->callee) : NULL;
+    struct anchor stray = *site;
+    if (numbering == BY_CLANG_PROBES && !g_hash_table_contains(named, site->callee))
+      stray.callee = NULL; /* It seems to be indirect. */
+    if (call)
+      g_hash_table_add(paired, (void *)call);
+    else if (anchor_is_call(site))
+      g_array_append_val(theirs, stray);
   }
+  g_autoptr(GArray) ours = anchors_new();
+  g_autoptr(GArray) all = anchors_new();
+  FOR_EACH_ELEMENT (const struct anchor, anchor, index)
+    g_array_append_vals(
+        anchor_is_call(anchor) && !g_hash_table_contains(paired, anchor) ? ours : all, anchor, 1);
+
+  g_array_sort(ours, compare_strays);
+  g_array_sort(theirs, compare_strays);
+  for (uint32_t i = 0; i < ours->len;) {
+    const struct group group = group_like(ours, anchor_at(ours, i));
+    pair_groups(group, group_like(theirs, anchor_at(ours, i)));
+    i += group.count;
+  }
+  return index_anchors(g_array_append_vals(all, ours->data, ours->len));
 }

@@ -1,33 +1,30 @@
-/* Aligning a profile's offsets with today's.  A sampled profile names only the calls that ran, so
-   the order of callees alone cannot say which of several calls to one function it saw.  These also
-   go by where the calls stand. */
+/* Anchoring to a profile that has only offsets.  It names only the calls that ran, so the order of
+   callees alone cannot say which of several calls to one function it saw; this also goes by where
+   the calls and the other places stand. */
 #ifndef CSSPGO_MATCH_CFG_OFFSETS_H
 #define CSSPGO_MATCH_CFG_OFFSETS_H
 
-#include "profile/match/lines/calls.h"
+#include "profile/match/cfg/anchors.h"
 
-struct alignment {
-  const GArray *profiled; /* The offsets (uint32_t) that have a count, ascending. */
-  const GArray *sites;    /* The profile's calls. */
-  const GArray *code;     /* Today's offsets that have code, ascending. */
-  const GArray *calls;    /* Today's, indexed, at today's offsets. */
+/* What a profile's offsets are. */
+enum numbering {
+  BY_OUR_PROBES,
+  BY_CLANG_PROBES, /* Of other blocks than GCC's, so only the entry and the calls can be placed. */
+  BY_LINE,
 };
 
-/* Shift runs of the profile's offsets, as few as may be, so that they land on code and their calls
-   on calls.  Set SOURCES to the profile's offset for each of the code's, or NO_INDEX.  Returns
-   false, setting nothing, if the function is too large. */
-bool align_by_shifts(const struct alignment *alignment, uint32_t *sources);
+enum { NEGATIVE_OFFSET_BIT = 0x8000 };
 
-/* A call at some share of the way through its function. */
-struct ranked_call {
-  const char *callee;
-  double position;
-  uint32_t index;
-};
+static inline bool offset_is_negative(uint32_t offset, enum numbering numbering) {
+  return numbering == BY_LINE && (offset & NEGATIVE_OFFSET_BIT);
+}
 
-/* Pair the calls of two arrays, which get reordered, callee by callee: in order, and by position
-   where one side has more.  Set PARTNERS, for the index of each of OURS that is paired, to its
-   partner's. */
-void pair_by_callee(GArray *ours, GArray *theirs, uint32_t *partners);
+/* As match_anchors, but shift runs of offsets, as few as may be, so that the profile's land on code
+   and its calls on calls.  NULL if the function is too large. */
+GArray *shift_anchors(const GArray *code, const GArray *profiled);
+
+/* Pair the calls of INDEX and PROFILED that have no partner yet by their callees: in order, and by
+   position where one side has more.  Returns a new index. */
+GArray *pair_stray_calls(const GArray *index, const GArray *profiled, enum numbering numbering);
 
 #endif

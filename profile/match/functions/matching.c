@@ -1,7 +1,6 @@
 #include "profile/match/functions/matching.h"
 
 #include "profile/match/cfg/blocks.h"
-#include "profile/match/cfg/location_map.h"
 #include "profile/match/functions/similarity.h"
 #include "profile/match/functions/units.h"
 #include "profile/model/demangle.h"
@@ -35,7 +34,10 @@ static void flatten_tree(const struct matching *matching, struct gatherer *gathe
     return;
   struct record *record = matching_record(matching, context->function);
   record->has_contexts = true;
-  context_add_own(gatherer, record->flat, context);
+  if (matching->lines)
+    gather_record(gatherer, record->flat, context);
+  else
+    context_add_own(gatherer, record->flat, context);
   FOR_EACH_POINTER (const struct context, child, context->children)
     flatten_tree(matching, gatherer, child);
 }
@@ -56,6 +58,7 @@ static void add_named(const struct matching *matching, GHashTable *table, const 
 static void free_record(void *data) {
   struct record *record = data;
   context_free(record->flat);
+  g_clear_pointer(&record->anchors, g_array_unref);
   g_free(record);
 }
 
@@ -88,7 +91,8 @@ static void gather_records(struct matching *matching) {
     record->function = function;
     record->flat = context_new(function);
     record->index = matching->records->len;
-    record->once_defined = function->shape && g_hash_table_contains(once_defined, function);
+    record->once_defined =
+        matching->lines || (function->shape && g_hash_table_contains(once_defined, function));
     if (record->once_defined)
       add_named(matching, matching->record_named, function->name, record);
     g_ptr_array_add(matching->records, record);
@@ -100,15 +104,19 @@ static void gather_records(struct matching *matching) {
       flatten_tree(matching, &gatherer, function->root);
   gather_finish(&gatherer);
   FOR_EACH_POINTER (struct record, record, matching->records)
-    context_sum_total(record->flat);
+    if (matching->lines)
+      record->has_contexts = context_has_samples(record->flat);
+    else
+      context_sum_total(record->flat);
 }
 
 static void free_ir_function(void *data) {
   struct ir_function *ir = data;
   g_ptr_array_unref(ir->records);
   location_map_free(ir->map);
-  g_clear_pointer(&ir->sites_before, g_array_unref);
-  g_clear_pointer(&ir->sites_after, g_array_unref);
+  context_free(ir->pooled);
+  g_clear_pointer(&ir->anchors, g_array_unref);
+  g_clear_pointer(&ir->moved, g_array_unref);
   g_free(ir);
 }
 
@@ -138,7 +146,7 @@ static bool same_code(const struct function *a, const struct function *b) {
          shapes_have_same_graph(a->shape, b->shape);
 }
 
-/* What a record's having a function's name is worth. */
+/* Where a record that has a function's name comes from. */
 enum provenance {
   PROVENANCE_NONE,
   PROVENANCE_SIMILAR, /* Static on one side, and in a unit that is not known to be related. */
@@ -198,14 +206,16 @@ static bool is_other_units_copy(const struct record *own, const struct record *o
          shapes_have_same_graph(own->function->shape, other->function->shape);
 }
 
-static void set_rename(struct matching *matching, const char *old, const char *today) {
-  if (old && today && old != today)
-    g_hash_table_insert(matching->renames, (void *)old, (void *)today);
+void matching_rename(const struct matching *matching, const char *old, const char *today) {
+  if (!old || !today || old == today)
+    return;
+  g_hash_table_insert(matching->renames, (void *)old, (void *)today);
+  g_hash_table_insert(matching->old_names, (void *)today, (void *)old);
 }
 
 void matching_pair(struct matching *matching, struct ir_function *ir, struct record *record) {
   const struct function *old = record->function, *today = ir->function;
-  ir->unchanged = same_code(old, today);
+  ir->unchanged = !matching->lines && same_code(old, today);
   record->ir = ir;
   g_ptr_array_add(ir->records, record);
   uint32_t first, end;
@@ -225,8 +235,8 @@ void matching_pair(struct matching *matching, struct ir_function *ir, struct rec
   if (record->once_defined && end - first > 1)
     add_named(matching, matching->record_named, old->name, record);
   if (old->name != today->name) {
-    set_rename(matching, old->name, today->name);
-    set_rename(matching, alias_of(matching, old->name), alias_of(matching, today->name));
+    matching_rename(matching, old->name, today->name);
+    matching_rename(matching, alias_of(matching, old->name), alias_of(matching, today->name));
   }
 }
 
@@ -250,7 +260,8 @@ void matching_unpair(struct matching *matching, struct ir_function *ir) {
   ir->unchanged = false;
 }
 
-/* Of the records from FIRST up to END, the closest kin of TODAY in its nearest version, or NULL. */
+/* Of the records from FIRST up to END, the one from closest by in the version nearest to TODAY, or
+ * NULL. */
 static struct record *choose_namesake(const struct matching *matching, const struct function *today,
                                       uint32_t first, uint32_t end) {
   struct record *chosen = NULL;
@@ -271,9 +282,13 @@ static struct record *choose_namesake(const struct matching *matching, const str
 }
 
 struct matching *matching_new(const struct profile *profile, const struct unit *unit) {
+  struct line_profile *lines =
+      profile->source == SOURCE_FOREIGN ? line_profile_new(profile, unit) : NULL;
+  profile = lines ? lines->profile : profile;
   struct matching *matching = g_new(struct matching, 1);
   *matching = (struct matching){
       .profile = profile,
+      .lines = lines,
       .unit = unit,
       .old_units = recognise_units(profile, unit),
       .related_units = units_related_to(profile, unit),
@@ -284,6 +299,7 @@ struct matching *matching_new(const struct profile *profile, const struct unit *
       .ir_named = g_hash_table_new(NULL, NULL),
       .record_named = g_hash_table_new(NULL, NULL),
       .renames = g_hash_table_new(NULL, NULL),
+      .old_names = g_hash_table_new(NULL, NULL),
   };
   gather_records(matching);
   gather_ir_functions(matching);
@@ -301,6 +317,16 @@ struct matching *matching_new(const struct profile *profile, const struct unit *
   return matching;
 }
 
+GArray *matching_code_anchors(const struct matching *matching, const struct ir_function *ir,
+                              bool old) {
+  GArray *anchors = code_anchors(matching->lines, ir->function);
+  FOR_EACH_ELEMENT (struct anchor, anchor, anchors) {
+    const char *name = old ? g_hash_table_lookup(matching->old_names, anchor->callee) : NULL;
+    anchor->callee = name ? name : anchor->callee;
+  }
+  return anchors;
+}
+
 void matching_free(struct matching *matching) {
   g_ptr_array_unref(matching->old_units);
   g_hash_table_unref(matching->related_units);
@@ -311,5 +337,7 @@ void matching_free(struct matching *matching) {
   g_hash_table_unref(matching->ir_named);
   g_hash_table_unref(matching->record_named);
   g_hash_table_unref(matching->renames);
+  g_hash_table_unref(matching->old_names);
+  g_clear_pointer(&matching->lines, line_profile_free);
   g_free(matching);
 }

@@ -16,7 +16,7 @@ static const double SIMILARITY_IN_PLACE = 0.3, SIMILARITY_WITH_BASE_NAME = 0.5,
                     SIMILARITY_ALONE = 0.6;
 /* Similarity of names only settles near ties. */
 static const double NAME_WEIGHT = 0.1;
-/* Of several heirs, the one that running code calls should have the counts. */
+/* Of several new functions, the one that running code calls should have the counts. */
 static const double RUNNING_CALLER_BONUS = 0.25;
 enum {
   LEAST_FEATURES_ALONE = 8,
@@ -31,7 +31,7 @@ struct renamer {
   GHashTable *called_before, *called_today; /* Sets of names. */
   GHashTable *taken;                        /* Today's callees that have an old name. */
   GArray *candidates;
-  GPtrArray *unexplored; /* Paired heirs whose callees have not been looked at. */
+  GPtrArray *unexplored; /* Paired functions whose callees have not been looked at. */
 };
 
 struct candidate {
@@ -55,10 +55,51 @@ static bool moved_away(const struct renamer *renamer, const struct function *old
          !g_hash_table_contains(renamer->matching->ir_named, old->name);
 }
 
+/* Whether the profile has a record of NAME that no function of today's has taken. */
+static bool is_orphan(const struct renamer *renamer, const char *name) {
+  const struct record *record = g_hash_table_lookup(renamer->matching->record_named, name);
+  return record && record_is_free(record) && !g_hash_table_contains(renamer->called_today, name);
+}
+
+/* A profile without shapes shows only how long a function was, and the calls that ran.  One to a
+   function that may have been renamed too, or that may be indirect, counts half. */
+static double anchor_similarity(const struct renamer *renamer, const struct ir_function *ir,
+                                const struct record *record) {
+  const struct matching *matching = renamer->matching;
+  g_autoptr(GArray) code = matching_code_anchors(matching, ir, true);
+  g_autoptr(GArray) profiled = profile_anchors(matching->lines, record->flat, code);
+  g_autoptr(GHashTable) callees = g_hash_table_new(NULL, NULL);
+  double ours = 1, calls = 0, found = 0;
+  bool calls_new = false;
+  FOR_EACH_ELEMENT (const struct anchor, anchor, code) {
+    const struct ir_function *callee = g_hash_table_lookup(matching->ir_named, anchor->callee);
+    calls_new |= callee && !ir_record(callee);
+    if (anchor_is_call(anchor))
+      g_hash_table_add(callees, (void *)anchor->callee);
+    if (!offset_is_negative(anchor->offset, matching->lines->numbering))
+      ours = anchor->offset + 1.0;
+  }
+  FOR_EACH_ELEMENT (const struct anchor, site, profiled) {
+    const bool may_fit =
+        g_hash_table_contains(callees, NULL) || (calls_new && is_orphan(renamer, site->callee));
+    calls += anchor_is_call(site);
+    found += !anchor_is_call(site)                          ? 0
+             : g_hash_table_contains(callees, site->callee) ? 1
+                                                            : may_fit / 2.0;
+  }
+  if (matching->lines->numbering != BY_LINE)
+    ours = shape_probe_count(ir->function->shape) + 1.0;
+  const double theirs = profiled->len ? anchor_at(profiled, profiled->len - 1)->offset + 1.0 : 0;
+  const double extent = MIN(ours, theirs) / MAX(ours, theirs);
+  return calls > 0 ? found / calls * (1 + extent) / 2 : extent * extent;
+}
+
 static void propose(const struct renamer *renamer, struct ir_function *ir, struct record *record,
                     double least_similarity, double bonus) {
   const struct function *today = ir->function, *old = record->function;
-  const double similarity = features_similarity(features(renamer, today), features(renamer, old));
+  const double similarity = renamer->matching->lines ? anchor_similarity(renamer, ir, record)
+                                                     : features_similarity(features(renamer, today),
+                                                                           features(renamer, old));
   if (similarity < least_similarity || moved_away(renamer, old) ||
       (record->closure &&
        !find_mention(name_parts(renamer->names, today->name)->version_free, 0, record->closure)))
@@ -104,10 +145,11 @@ static void rename_external(const struct renamer *renamer, const char *old, cons
                      (run <= MAX_RENAMED_RUN &&
                       name_similarity(renamer->names, old, today) >= SIMILARITY_IN_PLACE);
   if (alike && g_hash_table_add(renamer->taken, (void *)today))
-    g_hash_table_insert(renamer->matching->renames, (void *)old, (void *)today);
+    matching_rename(renamer->matching, old, today);
 }
 
-/* CALLER now calls TODAY where it called OLD, in a RUN of calls that all changed. */
+/* CALLER now calls TODAY where it called OLD, in a RUN of calls that all changed or, going by
+   offsets, so many lines away. */
 static void note_replaced_callee(const struct renamer *renamer, const struct record *caller,
                                  const char *old, const char *today, uint32_t run) {
   if (!old || !today)
@@ -118,7 +160,9 @@ static void note_replaced_callee(const struct renamer *renamer, const struct rec
     rename_external(renamer, old, today, run);
   else if (record && ir && record_is_free(record) && !ir_record(ir))
     propose(renamer, ir, record, same_base(renamer, old, today) ? 0 : SIMILARITY_IN_PLACE,
-            caller->flat->total ? RUNNING_CALLER_BONUS : 0);
+            renamer->matching->lines ? RUNNING_CALLER_BONUS / (run + 1)
+            : caller->flat->total    ? RUNNING_CALLER_BONUS
+                                     : 0);
 }
 
 static uint64_t *base_tokens(const struct renamer *renamer, const struct shape *shape,
@@ -156,10 +200,43 @@ static void compare_callees(const struct renamer *renamer, const struct ir_funct
   }
 }
 
+/* A sampled profile lacks the calls that did not run, so runs of calls cannot be compared.  A call
+   that no longer fits may be any call near it, unless no line has moved and its own has a call. */
+static void compare_anchors(const struct renamer *renamer, const struct ir_function *caller) {
+  const struct record *record = ir_record(caller);
+  g_autoptr(GArray) code = matching_code_anchors(renamer->matching, caller, true);
+  g_autoptr(GArray) profiled = profile_anchors(renamer->matching->lines, record->flat, code);
+  const uint64_t strays = count_mismatches(code, profiled).count;
+  g_autoptr(GArray) moved =
+      strays && strays * code->len <= MAX_COMPARISONS ? shift_anchors(code, profiled) : NULL;
+  if (!moved)
+    return;
+  bool any_moved = false;
+  for (uint32_t i = 0, shift = 0; i < code->len; i++) {
+    struct anchor *anchor = anchor_at(moved, i);
+    shift = anchor->offset == NO_INDEX ? shift : anchor->offset - anchor_at(code, i)->offset;
+    anchor->offset = anchor_at(code, i)->offset + shift;
+    any_moved |= shift != 0;
+  }
+  g_autoptr(GArray) index = index_anchors(moved);
+  FOR_EACH_ELEMENT (const struct anchor, site, profiled) {
+    if (!site->callee || g_hash_table_contains(renamer->called_today, site->callee) ||
+        find_call(index, site->offset, site->callee))
+      continue;
+    bool is_pinned = false;
+    FOR_EACH_ELEMENT (const struct anchor, call, moved)
+      is_pinned |= !any_moved && anchor_is_call(call) && call->offset == site->offset;
+    FOR_EACH_ELEMENT (const struct anchor, call, moved)
+      if (!is_pinned || call->offset == site->offset)
+        note_replaced_callee(renamer, record, site->callee, call->callee,
+                             ABS((int32_t)(call->offset - site->offset)));
+  }
+}
+
 static void follow_calls(const struct renamer *renamer) {
   for (accept_best(renamer); renamer->unexplored->len; accept_best(renamer)) {
     FOR_EACH_POINTER (const struct ir_function, caller, renamer->unexplored)
-      compare_callees(renamer, caller);
+      (renamer->matching->lines ? compare_anchors : compare_callees)(renamer, caller);
     g_ptr_array_set_size(renamer->unexplored, 0);
   }
 }
@@ -280,15 +357,23 @@ void follow_renames(struct matching *matching) {
   g_autoptr(GPtrArray) unexplored = g_ptr_array_new();
   const struct renamer renamer = {matching,     names, known,      called_before,
                                   called_today, taken, candidates, unexplored};
-  renumber_closures(matching, names);
-  FOR_EACH_POINTER (const struct record, record, matching->records)
+  if (!matching->lines)
+    renumber_closures(matching, names);
+  FOR_EACH_POINTER (const struct record, record, matching->records) {
     if (record->once_defined)
       add_callees(called_before, record->function->shape);
+    if (matching->lines)
+      FOR_EACH_ELEMENT (const struct call_target, target, record->flat->targets)
+        g_hash_table_add(called_before, (void *)target->callee);
+  }
   FOR_EACH_POINTER (struct ir_function, ir, matching->ir_functions) {
     add_callees(called_today, ir->function->shape);
     if (ir_record(ir))
       g_ptr_array_add(unexplored, ir);
   }
-  for (enum clue clue = CLUE_VERSION_FREE_NAME; clue <= CLUE_OPERATIONS; clue++)
+  /* Without shapes nothing says which orphans were this unit's, so the weaker clues would mislead.
+   */
+  const enum clue weakest = matching->lines ? CLUE_VERSION_FREE_NAME : CLUE_OPERATIONS;
+  for (enum clue clue = CLUE_VERSION_FREE_NAME; clue <= weakest; clue++)
     follow_clue(&renamer, clue);
 }

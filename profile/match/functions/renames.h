@@ -4,8 +4,9 @@
 
 #include "profile/match/functions/matching.h"
 
-/* Give unused records to heirs that have none, and note those renames and the ones of callees in
-   other units.  The result depends on names and shapes alone, never on their order in the source.
+/* Give orphan records to functions that have none, and note those renames and the ones of callees
+   in other units.  The result depends on names and shapes alone, never on their order in the
+   source.
  */
 void follow_renames(struct matching *matching);
 

@@ -1,6 +1,9 @@
-#include "profile/match/lines/records.h"
+/* Which of a foreign profile's functions concern today's unit, and their contexts under today's
+   names. */
+#include "profile/match/lines/lines.h"
 
 #include "profile/model/gather.h"
+#include "profile/model/guid.h"
 #include "profile/model/layout.h"
 
 #include <string.h>
@@ -9,10 +12,12 @@
 enum { MAX_OWN_DIGITS = 20 };
 
 struct candidate {
-  const struct function *source, *today;
-  const char *number; /* Of its ".__uniq.N". */
+  const struct function *source;
+  const char *name;             /* As today's unit has it. */
+  const struct function *today; /* NULL for an orphan. */
+  const char *number;           /* Of its ".__uniq.N". */
   uint64_t samples;
-  struct claim *claim; /* If it is taken. */
+  struct function *taken_as; /* In the result, or NULL. */
 };
 
 struct search {
@@ -29,12 +34,17 @@ static bool is_clangs(const char *number) {
 static void list_candidates(struct search *search, const struct unit *unit) {
   const struct profile *profile = search->names->profile;
   const char *home = clang_unique_number(profile, unit->name);
+  g_autoptr(GHashTable) orphans = g_hash_table_new(NULL, NULL);
+  for (int depth = 0; depth < MAX_RENAME_DEPTH; depth++)
+    find_vanished_callees(search->names, orphans);
   g_autoptr(GPtrArray) sources = sorted_functions(profile->functions);
   FOR_EACH_POINTER (struct function, source, sources) {
     const struct candidate found = {.source = source,
+                                    .name = todays_name(search->names, source->name),
                                     .today = todays_function(search->names, source->name),
                                     .number = unique_number(search->names, source->name)};
-    if (!found.today)
+    if (!foreign_name_matters(search->names, source->name) &&
+        !g_hash_table_contains(orphans, found.name))
       continue;
     struct candidate *candidate = g_memdup2(&found, sizeof found);
     g_ptr_array_add(search->candidates, candidate);
@@ -47,7 +57,8 @@ static void list_candidates(struct search *search, const struct unit *unit) {
 /* Clang hashed a path that we do not know, but only its own unit calls a static by name. */
 static void find_home(struct search *search, const struct function *caller, const char *callee) {
   const struct function *function = todays_function(search->names, callee);
-  if (search->home || !function || !function->is_static || caller->is_static || !caller->unit)
+  if (search->home || !function || !function->is_static || !caller || caller->is_static ||
+      !caller->unit)
     return;
   const char *number = unique_number(search->names, callee);
   if (is_clangs(number))
@@ -60,7 +71,7 @@ static void survey(struct context *context, void *data) {
   if (!candidate)
     return;
   candidate->samples =
-      count_add(candidate->samples, MAX(context->total, record_has_samples(context)));
+      count_add(candidate->samples, MAX(context->total, context_has_samples(context)));
   FOR_EACH_ELEMENT (const struct call_target, target, context->targets)
     find_home(search, candidate->today, target->callee);
   FOR_EACH_POINTER (const struct context, child, context->children)
@@ -69,15 +80,16 @@ static void survey(struct context *context, void *data) {
 
 static bool is_eligible(const struct search *search, const struct candidate *candidate) {
   return candidate->samples &&
-         (!is_clangs(candidate->number) ||
-          (candidate->today->is_static && (!search->home || candidate->number == search->home)));
+         (!is_clangs(candidate->number) || ((!candidate->today || candidate->today->is_static) &&
+                                            (!search->home || candidate->number == search->home)));
 }
 
 static int rank(const struct candidate *candidate) {
   const bool is_itself =
-      candidate->number && !is_clangs(candidate->number) &&
+      candidate->today && candidate->number && !is_clangs(candidate->number) &&
       g_ascii_strtoull(candidate->number, NULL, 10) == function_id(candidate->today);
-  const bool is_unchanged = candidate->source->checksum == candidate->today->checksum;
+  const bool is_unchanged =
+      candidate->today && candidate->source->checksum == candidate->today->checksum;
   return 4 * is_itself + 2 * is_unchanged + is_clangs(candidate->number);
 }
 
@@ -85,45 +97,31 @@ static bool is_better(const struct candidate *a, const struct candidate *b) {
   return rank(a) != rank(b) ? rank(a) > rank(b) : a->samples > b->samples;
 }
 
-static void free_claim(void *data) {
-  struct claim *claim = data;
-  g_ptr_array_unref(claim->sources);
-  context_free(claim->root);
-  context_free(claim->flat);
-  g_free(claim);
+static void take(struct line_profile *lines, struct candidate *candidate) {
+  struct function *function = candidate->taken_as =
+      profile_function(lines->profile, candidate->name, NULL, candidate->source->checksum);
+  if (!function->shape) {
+    function->shape = shape_new(1, 0, 0);
+    g_hash_table_insert(lines->sources, function, g_ptr_array_new());
+  }
+  g_ptr_array_add(g_hash_table_lookup(lines->sources, function), (void *)candidate->source);
 }
 
-static struct claim *new_claim(const struct candidate *best) {
-  struct function *function = (struct function *)best->today;
-  const struct claim claim = {function, g_ptr_array_new(), context_new(function),
-                              context_new(function)};
-  g_ptr_array_add(claim.sources, (void *)best->source);
-  return g_memdup2(&claim, sizeof claim);
-}
-
-static GPtrArray *choose(const struct search *search, const struct unit *unit) {
+static void choose(const struct search *search, struct line_profile *lines) {
   g_autoptr(GHashTable) best_for = g_hash_table_new(NULL, NULL);
   FOR_EACH_POINTER (struct candidate, candidate, search->candidates) {
-    const struct candidate *best = g_hash_table_lookup(best_for, candidate->today);
+    const struct candidate *best = g_hash_table_lookup(best_for, candidate->name);
     if (is_eligible(search, candidate) && (!best || is_better(candidate, best)))
-      g_hash_table_insert(best_for, (void *)candidate->today, candidate);
-  }
-  GPtrArray *claims = g_ptr_array_new_with_free_func(free_claim);
-  g_autoptr(GPtrArray) functions = sorted_functions(unit->functions);
-  FOR_EACH_POINTER (const struct function, function, functions) {
-    struct candidate *best = g_hash_table_lookup(best_for, function);
-    if (best)
-      g_ptr_array_add(claims, best->claim = new_claim(best));
+      g_hash_table_insert(best_for, (void *)candidate->name, candidate);
   }
   FOR_EACH_POINTER (struct candidate, clone, search->candidates) {
-    const struct candidate *best = g_hash_table_lookup(best_for, clone->today);
+    struct candidate *best = g_hash_table_lookup(best_for, clone->name);
+    if (best && !best->taken_as)
+      take(lines, best);
     if (best && clone != best && clone->number == best->number &&
-        clone->source->checksum == best->source->checksum) {
-      clone->claim = best->claim;
-      g_ptr_array_add(best->claim->sources, (void *)clone->source);
-    }
+        clone->source->checksum == best->source->checksum)
+      take(lines, clone);
   }
-  return claims;
 }
 
 /* A nested profile's heads count only the calls that were not inlined. */
@@ -152,9 +150,9 @@ static void add_inlined_call(const struct foreign_names *names, struct context *
   context_add_count(record, inlinee->callsite, uncounted);
 }
 
-static struct context *own_record(const struct foreign_names *names, const struct claim *claim,
+static struct context *own_record(const struct foreign_names *names, struct function *function,
                                   const struct context *source) {
-  struct context *record = context_new(claim->root->function);
+  struct context *record = context_new(function);
   record->has_record = source->has_record;
   record->head = entries(names->profile, source);
   record->total = source->total;
@@ -172,47 +170,53 @@ static struct context *own_record(const struct foreign_names *names, const struc
   return record;
 }
 
-bool record_has_samples(const struct context *record) {
-  FOR_EACH_ELEMENT (const struct location_count, line, record->counts)
-    if (line->count)
-      return true;
-  return record->head > 0;
-}
-
 static void gather(const struct search *search, struct gatherer *gatherer,
                    const struct context *source, struct context *caller) {
   const struct foreign_names *names = search->names;
   if (inlinee_is_duplicate(names->profile, source))
     return;
   const struct candidate *candidate = g_hash_table_lookup(search->candidate_of, source->function);
-  const struct claim *claim = candidate ? candidate->claim : NULL;
+  struct function *function = candidate ? candidate->taken_as : NULL;
   struct context *context = NULL;
-  if (claim) {
-    context = !caller ? claim->root
+  if (function) {
+    context = !caller ? function_root(function)
               : is_own_fragment(names, caller, source->function->name)
                   ? caller
-                  : gather_child(gatherer, caller, source->callsite, claim->root->function);
-    struct context *record = own_record(names, claim, source);
+                  : gather_child(gatherer, caller, source->callsite, function);
+    struct context *record = own_record(names, function, source);
     gather_record(gatherer, context, record);
-    gather_record(gatherer, claim->flat, record);
     context_free(record);
   }
   FOR_EACH_POINTER (const struct context, child, source->children)
     gather(search, gatherer, child, context);
 }
 
-GPtrArray *claim_foreign_records(const struct foreign_names *names, const struct unit *unit) {
+struct line_profile *line_profile_new(const struct profile *original, const struct unit *unit) {
+  struct line_profile *lines = g_new0(struct line_profile, 1);
+  lines->profile = profile_new_like(original);
+  lines->profile->layout = LAYOUT_CS;
+  lines->sources = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+  lines->names = foreign_names_new(original, unit, profile_has_guids(original));
+
   g_autoptr(GPtrArray) candidates = g_ptr_array_new_with_free_func(g_free);
   g_autoptr(GHashTable) candidate_of = g_hash_table_new(NULL, NULL);
-  struct search search = {names, candidates, candidate_of, NULL};
+  struct search search = {&lines->names, candidates, candidate_of, NULL};
   list_candidates(&search, unit);
-  profile_walk(names->profile, survey, &search);
-  GPtrArray *claims = choose(&search, unit);
-  g_autoptr(GPtrArray) sources = sorted_functions(names->profile->functions);
+  profile_walk(original, survey, &search);
+  choose(&search, lines);
+
+  g_autoptr(GPtrArray) sources = sorted_functions(original->functions);
   struct gatherer gatherer = {0};
   FOR_EACH_POINTER (const struct function, source, sources)
     if (source->root)
       gather(&search, &gatherer, source->root, NULL);
   gather_finish(&gatherer);
-  return claims;
+  return lines;
+}
+
+void line_profile_free(struct line_profile *lines) {
+  profile_free(lines->profile);
+  g_hash_table_unref(lines->sources);
+  foreign_names_clear(&lines->names);
+  g_free(lines);
 }

@@ -1,6 +1,7 @@
 #include "profile/tool/merge/parts.h"
 
 #include "profile/format/native/catalog.h"
+#include "profile/model/foreign_names.h"
 #include "profile/model/join.h"
 #include "profile/rebase.h"
 #include "profile/report/program.h"
@@ -20,8 +21,15 @@ static void join_unit(struct profile **whole, struct program_staleness *program,
                       const struct profile *pile, struct catalog *catalog,
                       const struct profile *today, const struct unit *unit) {
   g_autoptr(profile_t) part = catalog_extract(catalog, today);
+  for (int depth = 1; part; depth++) {
+    g_autoptr(profile_t) wider = with_vanished_callees(today, part, depth);
+    if (!wider)
+      break;
+    profile_free(part);
+    part = catalog_extract(catalog, wider);
+  }
   const struct match_options options = {.matcher = MATCHER_SHAPE, .all_versions = true};
-  struct rebase_result match = rebase_unit(part ? part : pile, today, unit, &options);
+  struct rebase_result match = rebase_unit(part ? part : pile, unit, &options);
   if (!*whole)
     *whole = profile_new_like(match.rebased);
   profile_join(*whole, match.rebased);

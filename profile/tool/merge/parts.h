@@ -4,7 +4,7 @@
 
 #include "profile/format/fragment.h"
 
-/* merge_sum.c: adding up inputs of one kind.  Those of different layouts, or builds, lie in
+/* sum.c: adding up inputs of one kind.  Those of different layouts, or builds, lie in
    separate piles until the end, so that the order of the inputs cannot matter. */
 struct sum {
   bool mixes_layouts, keeps_builds_apart;
@@ -25,7 +25,7 @@ GPtrArray *sum_take_piles(struct sum *sum);
 /* One profile of PILES, which it empties. */
 struct profile *sum_of_piles(GPtrArray *piles);
 
-/* merge_fragments.c: the fragments among the inputs, which together are one profile. */
+/* fragments.c: the fragments among the inputs, which together are one profile. */
 struct fragment_set;
 
 struct fragment_set *fragment_set_new(void);
@@ -37,7 +37,7 @@ bool fragment_set_add(struct fragment_set *set, const char *path, GBytes *bytes,
 bool fragment_set_finish(struct fragment_set *set, GStringChunk *names, struct sum *sum,
                          GError **error);
 
-/* merge_onto.c: PILES matched onto the build that the profile at PATH describes, and added up. */
+/* onto.c: PILES matched onto the build that the profile at PATH describes, and added up. */
 struct profile *match_onto(const GPtrArray *piles, const char *path, GError **error);
 
 #endif

@@ -105,7 +105,7 @@ static void run_job(const struct job *job) {
   for (int round = 0; round < ROUNDS; round++) {
     const clock_t start = clock();
     struct rebase_result result =
-        rebase_unit(old, today, unit, &(struct match_options){.matcher = job->matcher});
+        rebase_unit(old, unit, &(struct match_options){.matcher = job->matcher});
     seconds[round] = (double)(clock() - start) / CLOCKS_PER_SEC;
     fell_back = g_array_index(result.records, struct record_staleness, 0).hit_size_limit;
     rebase_result_clear(&result);

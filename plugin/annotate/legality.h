@@ -1,6 +1,6 @@
 /* What may be done to a call, whatever the profile says: a profile can be wrong. */
-#ifndef CSSPGO_PLUGIN_IPA_LEGALITY_H
-#define CSSPGO_PLUGIN_IPA_LEGALITY_H
+#ifndef CSSPGO_PLUGIN_ANNOTATE_LEGALITY_H
+#define CSSPGO_PLUGIN_ANNOTATE_LEGALITY_H
 
 #include "plugin/common/gcc.h"
 

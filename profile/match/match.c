@@ -1,8 +1,9 @@
-#include "profile/match/locations.h"
+#include "profile/match/match.h"
 
-#include "profile/match/cfg/anchors.h"
 #include "profile/match/cfg/blocks.h"
 #include "profile/match/cfg/guesses.h"
+#include "profile/match/functions/renames.h"
+#include "profile/match/shapeless.h"
 
 /* The share of a function's executions that must lie in recognised blocks: for its counts to be
    used at all, and for a callee that still exists to count as folded into it. */
@@ -128,29 +129,26 @@ static bool is_too_poor(const struct location_map *map, const struct frame_weigh
   return branches;
 }
 
-static void add_site(GArray *sites, struct location location, const char *callee) {
-  const struct site site = {.location = location, .is_call = true, .callee = callee};
-  g_array_append_val(sites, site);
-}
-
-static const char *old_callee(const struct shape *shape, struct location location) {
-  return shape->calls[shape_find_probe(shape, location.offset).call].callee;
+static void add_old_call(GArray *anchors, const struct shape *old, uint32_t probe) {
+  const uint32_t call = shape_find_probe(old, probe).call;
+  g_array_append_vals(anchors,
+                      &(struct anchor){probe, NO_INDEX, call, old->calls[call].callee, 0, 0}, 1);
 }
 
 /* Today's calls at their old locations and under their old names. */
-static GArray *linked_sites(const struct location_map *map) {
+static GArray *linked_calls(const struct location_map *map) {
   const struct expansion *old = map->old;
   const struct shape *own = expansion_frame(old, 0)->function->shape;
-  GArray *sites = g_array_new(false, false, sizeof(struct site));
+  GArray *calls = anchors_new();
   for (uint32_t i = 0; i < old->shape->call_count; i++)
     if (map->today_calls[i] != NO_INDEX && old->pieces[old->calls[i].block].frame == 0)
-      add_site(sites, old->calls[i].location, old_callee(own, old->calls[i].location));
+      add_old_call(calls, own, old->calls[i].location.offset);
   for (uint32_t i = 1; i < old->frames->len; i++) {
     const struct inline_frame *frame = expansion_frame(old, i);
     if (frame->parent == 0 && map->absorbs[i])
-      add_site(sites, frame->callsite, old_callee(own, frame->callsite));
+      add_old_call(calls, own, frame->callsite.offset);
   }
-  return sites;
+  return calls;
 }
 
 static void absorb_frames(const struct matching *matching, struct ir_function *ir,
@@ -196,15 +194,15 @@ static void match_by_shapes(const struct matching *matching, struct ir_function 
     doubt_new_calls(ir->map);
   }
   keep_samples(ir, ir->given_up ? ir_record(ir)->flat->head : weights[0].kept);
-  ir->sites_after = linked_sites(ir->map);
+  ir->moved = linked_calls(ir->map);
 }
 
-static void match_by_anchors(const struct matching *matching, struct ir_function *ir,
-                             enum matcher matcher) {
-  g_autoptr(GArray) calls = profile_call_sites(ir_record(ir)->flat);
-  ir->sites_after = place_sites(ir->sites_before, calls, matcher, &ir->hit_size_limit);
+static void match_by_calls(const struct matching *matching, struct ir_function *ir,
+                           enum matcher matcher) {
+  g_autoptr(GArray) calls = profiled_calls(ir_record(ir)->flat, false);
+  ir->moved = match_anchors(ir->anchors, calls, matcher, &ir->hit_size_limit);
   ir->map = location_map_between(ir->function, ir_record(ir)->function);
-  link_by_locations(ir->map, ir->sites_after);
+  link_by_anchors(ir->map, ir->moved);
   g_autofree struct frame_weight *weights = weigh_frames(matching, ir->map);
   keep_samples(ir, weights[0].kept);
 }
@@ -225,7 +223,7 @@ static void match_identically(const struct matching *matching, struct ir_functio
   const struct record *record = ir_record(ir);
   keep_samples(ir, record->flat->total);
   if (!ir->unchanged)
-    ir->sites_after = shape_sites(record->function->shape);
+    ir->moved = shape_anchors(record->function->shape);
   if (matching->profile->source != SOURCE_COUNTERS) {
     ir->map = location_map_between(ir->function, ir_record(ir)->function);
     link_identically(ir->map);
@@ -239,19 +237,40 @@ static bool has_contexts(const struct ir_function *ir) {
   return false;
 }
 
-void match_locations(const struct matching *matching, struct ir_function *ir,
-                     enum matcher matcher) {
+static void match_locations(const struct matching *matching, struct ir_function *ir,
+                            enum matcher matcher) {
   ir->given_up = !ir->unchanged && matcher == MATCHER_NONE;
   if (!has_contexts(ir))
     return;
+  if (matching->lines) {
+    match_by_offsets(matching, ir, matcher);
+    return;
+  }
   if (!ir->unchanged)
-    ir->sites_before = shape_sites(ir->function->shape);
+    ir->anchors = shape_anchors(ir->function->shape);
   if (ir->given_up)
-    ir->sites_after = g_array_ref(ir->sites_before);
+    ir->moved = g_array_ref(ir->anchors);
   else if (ir->unchanged || (matcher == MATCHER_SHAPE && only_callees_were_renamed(matching, ir)))
     match_identically(matching, ir);
   else if (matcher == MATCHER_SHAPE)
     match_by_shapes(matching, ir);
   else
-    match_by_anchors(matching, ir, matcher);
+    match_by_calls(matching, ir, matcher);
+}
+
+struct matching *match_profile(const struct profile *profile, const struct unit *unit,
+                               const struct match_options *options) {
+  struct matching *matching = matching_new(profile, unit);
+  if (matching->lines)
+    find_numbering(matching->lines, options->probe_order);
+  FOR_EACH_POINTER (const struct ir_function, ir, matching->ir_functions)
+    matching->has_changed |= !ir->unchanged;
+  if (matching->has_changed && options->matcher == MATCHER_SHAPE)
+    follow_renames(matching);
+  if (options->all_versions)
+    matching_pair_all_versions(matching);
+  FOR_EACH_POINTER (struct ir_function, ir, matching->with_versions)
+    if (ir_record(ir))
+      match_locations(matching, ir, options->matcher);
+  return matching;
 }

@@ -1,4 +1,4 @@
-#include "plugin/ipa/legality.h"
+#include "plugin/annotate/legality.h"
 
 namespace csspgo {
 namespace {
