@@ -5,8 +5,6 @@
 #include "profile/model/match_options.h"
 #include "profile/model/staleness.h"
 
-G_BEGIN_DECLS
-
 struct rebase_result {
   /* The profile as a training run of today's unit might have made it: context-sensitive,
      probe-based, with today's names and shapes, and a count for every probe and critical edge that
@@ -23,7 +21,5 @@ struct rebase_result {
 struct rebase_result rebase_unit(const struct profile *profile, const struct unit *unit,
                                  const struct match_options *options);
 void rebase_result_clear(struct rebase_result *result);
-
-G_END_DECLS
 
 #endif

@@ -2,8 +2,10 @@
 #include "plugin/annotate/annotate.h"
 
 namespace core {
+extern "C" {
 #include "profile/infer/flow.h"
 }
+} // namespace core
 
 namespace csspgo {
 namespace {

@@ -6,10 +6,12 @@
 #include "plugin/common/gcc.h"
 
 namespace core {
+extern "C" {
 #include "profile/format/format.h"
 #include "profile/inline/planner.h"
 #include "profile/model/profile.h"
 #include "profile/rebase.h"
+}
 } // namespace core
 
 #endif

@@ -7,7 +7,9 @@
 #include "plugin/common/core.h"
 
 namespace core {
+extern "C" {
 #include "profile/collect/counters/placement.h"
+}
 } // namespace core
 
 namespace csspgo {

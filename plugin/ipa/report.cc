@@ -3,10 +3,12 @@
 #include "plugin/common/section.h"
 
 namespace core {
+extern "C" {
 #include "profile/format/fragment.h"
 #include "profile/format/stats.h"
 #include "profile/model/demangle.h"
 #include "profile/report/staleness.h"
+}
 } // namespace core
 
 namespace csspgo {

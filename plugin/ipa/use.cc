@@ -12,8 +12,10 @@
 #include "plugin/ipa/transform.h"
 
 namespace core {
+extern "C" {
 #include "profile/inline/guessed.h"
 #include "profile/model/layout.h"
+}
 } // namespace core
 
 namespace csspgo {

@@ -7,8 +7,10 @@
 #include "plugin/probes/unit.h"
 
 namespace core {
+extern "C" {
 #include "profile/collect/elf/probe_section.h"
 #include "profile/format/bytes/buffer.h"
+}
 } // namespace core
 
 namespace csspgo {

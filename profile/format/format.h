@@ -4,8 +4,6 @@
 
 #include "profile/model/extract.h"
 
-G_BEGIN_DECLS
-
 enum profile_format { FORMAT_NATIVE, FORMAT_TEXT, FORMAT_EXTBINARY };
 
 /* Read PATH, whose format is recognised by its content.  On failure return NULL; the message names
@@ -37,7 +35,5 @@ bool profile_file_hash(const char *path, uint64_t *hash, GError **error);
 /* Write PROFILE to PATH, whole or not at all; "-" is standard output. */
 bool profile_write(const struct profile *profile, const char *path, enum profile_format format,
                    GError **error);
-
-G_END_DECLS
 
 #endif

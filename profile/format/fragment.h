@@ -5,8 +5,6 @@
 
 #include "profile/format/format.h"
 
-G_BEGIN_DECLS
-
 /* The outcome of matching one unit. */
 struct rebased_unit {
   const char *source;            /* Its main file; only the fragment's file name depends on it. */
@@ -36,7 +34,5 @@ struct fragment_label {
 bool fragment_read_label(GBytes *bytes, const char *origin, GStringChunk *names,
                          struct fragment_label *label, GError **error);
 void fragment_label_clear(struct fragment_label *label);
-
-G_END_DECLS
 
 #endif

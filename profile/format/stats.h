@@ -4,8 +4,6 @@
 
 #include "profile/model/staleness.h"
 
-G_BEGIN_DECLS
-
 #define STATS_SECTION ".csspgo_stats"
 
 struct unit_stats {
@@ -25,7 +23,5 @@ GArray *stats_array_new(void);
 /* Append the parts of a section to UNITS, interning their names.  ORIGIN names it in messages. */
 bool stats_decode(const void *data, size_t size, const char *origin, GStringChunk *names,
                   GArray *units, GError **error);
-
-G_END_DECLS
 
 #endif

@@ -5,8 +5,6 @@
 
 #include "profile/model/shape.h"
 
-G_BEGIN_DECLS
-
 enum certainty {
   COUNT_UNKNOWN,
   COUNT_ROUGH,    /* Sampled, or from a doubtful match.  A zero proves nothing. */
@@ -42,7 +40,5 @@ struct flow_graph {
    measured zero, an exception or a guess of exactly 0.  Takes linear time where the known counts
    agree and imply the others, and a bounded multiple of that otherwise. */
 void flow_infer(struct flow_graph *graph);
-
-G_END_DECLS
 
 #endif

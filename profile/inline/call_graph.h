@@ -6,8 +6,6 @@
 
 #include "profile/model/profile.h"
 
-G_BEGIN_DECLS
-
 /* An indirect call has a site for each target that it could be promoted to, then one with no
  * callee. */
 struct call_site {
@@ -47,7 +45,5 @@ struct call_graph {
 /* NODES have distinct ids, and must outlive the graph. */
 struct call_graph call_graph_new(struct graph_node *const *nodes, uint32_t count);
 void call_graph_clear(struct call_graph *graph);
-
-G_END_DECLS
 
 #endif

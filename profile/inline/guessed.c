@@ -5,8 +5,7 @@
 GHashTable *functions_guessed_cool(const struct profile *flat, const GArray *records,
                                    GHashTable *unsampled, uint64_t hot) {
   GHashTable *names = g_hash_table_new(NULL, NULL);
-  g_autoptr(GPtrArray) functions = sorted_functions(flat->functions);
-  FOR_EACH_POINTER (const struct function, function, functions)
+  FOR_EACH_FUNCTION_OF (const struct function, function, flat)
     if (function->root && context_peak(function->root) < hot &&
         !g_hash_table_contains(unsampled, function->name))
       g_hash_table_add(names, (void *)function->name);

@@ -5,8 +5,6 @@
 
 #include "profile/inline/call_graph.h"
 
-G_BEGIN_DECLS
-
 /* A frame's counts are SCALE times those of its contexts, plus FILL times its function's whole
    counts for the calls whose contexts the profile lacks. */
 struct frame_share {
@@ -73,7 +71,5 @@ double share_target_count(const struct frame_share *share, uint32_t probe, const
 
 /* How often CLONE makes the call SITE. */
 double clone_site_count(const struct clone *clone, uint32_t site);
-
-G_END_DECLS
 
 #endif

@@ -6,8 +6,6 @@
 #include "profile/inline/plan.h"
 #include "profile/model/summary.h"
 
-G_BEGIN_DECLS
-
 /* The least count of hot code.  It depends on the whole profile alone, so every unit agrees. */
 uint64_t hot_threshold(const struct summary *summary, const struct inline_params *params);
 
@@ -15,7 +13,5 @@ uint64_t hot_threshold(const struct summary *summary, const struct inline_params
    only promotes indirect calls. */
 void plan_inlining(struct inline_plan *plan, const struct summary *summary,
                    const struct inline_params *params, bool may_clone);
-
-G_END_DECLS
 
 #endif

@@ -11,16 +11,12 @@ static int compare_routes(const void *a, const void *b) {
 const struct route *routes_at(const struct node_routes *node, uint32_t frame, uint32_t probe,
                               uint32_t *count) {
   const struct route key = {.from = frame, .probe = probe};
-  unsigned first;
-  *count = 0;
-  if (!g_array_binary_search(node->routes, &key, compare_routes, &first))
-    return NULL;
   const struct route *all = (const void *)node->routes->data;
-  while (first && compare_routes(&all[first - 1], &key) == 0)
-    first--;
-  while (first + *count < node->routes->len && compare_routes(&all[first + *count], &key) == 0)
+  const uint32_t first = lower_bound(all, node->routes->len, sizeof key, &key, compare_routes);
+  for (*count = 0;
+       first + *count < node->routes->len && compare_routes(&all[first + *count], &key) == 0;)
     ++*count;
-  return &all[first];
+  return *count ? &all[first] : NULL;
 }
 
 static void list_routes(const struct graph_node *node, GArray *routes) {
@@ -211,8 +207,7 @@ struct routes *routes_new(const struct call_graph *graph, const struct profile *
   }
 
   routes->roots = g_ptr_array_new();
-  g_autoptr(GPtrArray) functions = sorted_functions(rebased->functions);
-  FOR_EACH_POINTER (const struct function, function, functions)
+  FOR_EACH_FUNCTION_OF (const struct function, function, rebased)
     if (function->root)
       g_ptr_array_add(routes->roots, function->root);
 

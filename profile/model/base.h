@@ -1,12 +1,10 @@
-/* What the whole core shares: errors, saturating counts and loops over GLib's arrays. */
+/* What the whole core shares: errors, saturating counts and loops over GLib's containers. */
 #ifndef CSSPGO_MODEL_BASE_H
 #define CSSPGO_MODEL_BASE_H
 
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
-
-G_BEGIN_DECLS
 
 #define NO_INDEX UINT32_MAX
 
@@ -19,6 +17,21 @@ G_BEGIN_DECLS
   for (type * name, **name##_at = (type **)(array)->pdata;                                         \
        name##_at && name##_at < (type **)(array)->pdata + (array)->len && (name = *name##_at, 1);  \
        name##_at++)
+
+static inline void *keys_begin(GHashTableIter *iterator, GHashTable *table) {
+  g_hash_table_iter_init(iterator, table);
+  return iterator;
+}
+
+static inline void *keys_next(const void *iterator) {
+  void *key;
+  return g_hash_table_iter_next((GHashTableIter *)iterator, &key, NULL) ? key : NULL;
+}
+
+/* Likewise each key of a GHashTable that has no NULL key, in no useful order. */
+#define FOR_EACH_KEY(type, name, table)                                                            \
+  for (type * name, *name##_at = keys_begin(&(GHashTableIter){0}, table);                          \
+       (name = keys_next(name##_at));)
 
 /* -1, 0 or 1, for sorting. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
@@ -63,7 +76,5 @@ static inline uint64_t count_multiply(uint64_t a, uint64_t b) {
 
 /* COUNT * NUMERATOR / DENOMINATOR to the nearest, or 0 when DENOMINATOR is. */
 uint64_t count_scale(uint64_t count, uint64_t numerator, uint64_t denominator);
-
-G_END_DECLS
 
 #endif

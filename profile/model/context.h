@@ -4,8 +4,6 @@
 
 #include "profile/model/function.h"
 
-G_BEGIN_DECLS
-
 /* No reader or collector builds a deeper tree, so walking one may recurse. */
 enum { MAX_CONTEXT_DEPTH = 2000 };
 
@@ -182,7 +180,5 @@ uint64_t context_peak(const struct context *context);
 /* Call VISIT on ROOT and all below it, parents first. */
 typedef void context_visitor(struct context *context, void *data);
 void context_walk(struct context *root, context_visitor *visit, void *data);
-
-G_END_DECLS
 
 #endif

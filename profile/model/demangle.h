@@ -4,8 +4,6 @@
 
 #include "profile/model/base.h"
 
-G_BEGIN_DECLS
-
 /* NAME demangled with its parameters, or a copy if it is no C++ name, is longer than the 1024 bytes
    that libiberty takes, or would pass 64 KB.  The caller frees it. */
 char *demangled_name(const char *name);
@@ -22,7 +20,5 @@ enum structor { STRUCTOR_COMPLETE = '1', STRUCTOR_BASE = '2' };
 /* If NAME is a constructor's or destructor's other variant, the name of its WANTED one, interned
    in NAMES.  Otherwise NULL. */
 const char *structor_name(const char *name, enum structor wanted, GStringChunk *names);
-
-G_END_DECLS
 
 #endif

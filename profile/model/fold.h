@@ -4,8 +4,6 @@
 
 #include "profile/model/profile.h"
 
-G_BEGIN_DECLS
-
 /* GCC calls hot the blocks that make up 99% of all counts.  A context that weighs less in all than
    the least of them has no hot block or call.  The warm ones leave a margin. */
 enum { HOT_PER_MILLION = 990000, WARM_PER_MILLION = 999000 };
@@ -16,7 +14,5 @@ void profile_fold_contexts_below(struct profile *profile, uint64_t threshold);
 
 /* The same for the contexts too light to sway inlining or the layout of hot code. */
 void profile_fold_cold_contexts(struct profile *profile);
-
-G_END_DECLS
 
 #endif

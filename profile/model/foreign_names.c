@@ -156,17 +156,14 @@ const struct function *todays_function(const struct foreign_names *names, const 
   return g_hash_table_lookup(names->defined, todays_name(names, name));
 }
 
-static void add_version_free(void *name, void *function G_GNUC_UNUSED, void *set) {
-  g_hash_table_add(set, version_free_name(name));
-}
-
 bool foreign_name_matters(const struct foreign_names *names, const char *name) {
   if (todays_function(names, name))
     return true;
   if (!g_str_has_prefix(name, "_Z") || !g_hash_table_contains(names->lettered, hash_letters(name)))
     return false;
   if (!g_hash_table_size(names->version_free))
-    g_hash_table_foreach(names->defined, add_version_free, names->version_free);
+    FOR_EACH_KEY (const char, ours, names->defined)
+      g_hash_table_add(names->version_free, version_free_name(ours));
   g_autofree char *version_free = version_free_name(name);
   return g_hash_table_contains(names->version_free, version_free);
 }
@@ -212,16 +209,12 @@ bool find_vanished_callees(const struct foreign_names *names, GHashTable *orphan
   g_autoptr(GHashTable) recorded = g_hash_table_new(NULL, NULL);
   g_autoptr(GHashTable) callers = g_hash_table_new(NULL, NULL);
   struct callee_search search = {names, recorded, callers, orphans};
-  g_autoptr(GList) functions = g_hash_table_get_keys(names->profile->functions);
-  for (const GList *at = functions; at; at = at->next)
-    g_hash_table_add(recorded,
-                     (void *)todays_name(names, ((const struct function *)at->data)->name));
-  g_autoptr(GList) old_names = g_hash_table_get_keys(recorded);
-  for (const GList *at = old_names; at; at = at->next) {
-    const struct function *today = g_hash_table_lookup(names->defined, at->data);
-    if (today ? calls_new_function(&search, today->shape)
-              : g_hash_table_contains(orphans, at->data))
-      g_hash_table_add(callers, at->data);
+  FOR_EACH_KEY (const struct function, function, names->profile->functions)
+    g_hash_table_add(recorded, (void *)todays_name(names, function->name));
+  FOR_EACH_KEY (char, name, recorded) {
+    const struct function *today = g_hash_table_lookup(names->defined, name);
+    if (today ? calls_new_function(&search, today->shape) : g_hash_table_contains(orphans, name))
+      g_hash_table_add(callers, name);
   }
   const unsigned known = g_hash_table_size(orphans);
   profile_walk_unordered(names->profile, note_callees, &search);

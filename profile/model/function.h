@@ -4,8 +4,6 @@
 
 #include "profile/model/shape.h"
 
-G_BEGIN_DECLS
-
 struct context;
 
 /* A translation unit, known by its base name and what it defines, never by its path. */
@@ -34,7 +32,5 @@ static inline bool function_is_shared(const struct function *function) {
 /* The canonical orders, which depend on content alone. */
 int unit_compare(const struct unit *a, const struct unit *b);
 int function_compare(const struct function *a, const struct function *b);
-
-G_END_DECLS
 
 #endif

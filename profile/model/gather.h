@@ -5,8 +5,6 @@
 
 #include "profile/model/context.h"
 
-G_BEGIN_DECLS
-
 /* A blank one is all zeros.  The contexts that it adds to must live until gather_finish, and until
    then may lack some of their targets and children. */
 struct gatherer {
@@ -23,7 +21,5 @@ void gather_tree(struct gatherer *gatherer, struct context *into, struct context
 
 /* Make the additions that wait.  GATHERER is blank again. */
 void gather_finish(struct gatherer *gatherer);
-
-G_END_DECLS
 
 #endif

@@ -5,8 +5,6 @@
 
 #include "profile/model/profile.h"
 
-G_BEGIN_DECLS
-
 bool name_is_guid(const char *name);
 
 /* Whether PROFILE is foreign and knows some function by its GUID only. */
@@ -17,7 +15,5 @@ uint64_t name_guid(const char *name);
 
 /* GUID as a name in PROFILE's pool. */
 const char *guid_name(const struct profile *profile, uint64_t guid);
-
-G_END_DECLS
 
 #endif

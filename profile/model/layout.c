@@ -28,8 +28,7 @@ static struct profile *convert(const struct profile *from, enum profile_layout l
   describe(conversion.to, from);
   conversion.to->layout = layout;
   conversion.to->flags &= ~PROFILE_KEEPS_CALLS;
-  g_autoptr(GPtrArray) functions = sorted_functions(from->functions);
-  FOR_EACH_POINTER (const struct function, function, functions)
+  FOR_EACH_FUNCTION_OF (const struct function, function, from)
     if (function->root)
       convert_root(&conversion, function->root);
   gather_finish(&gatherer);

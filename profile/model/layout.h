@@ -5,8 +5,6 @@
 
 #include "profile/model/profile.h"
 
-G_BEGIN_DECLS
-
 /* One record a function.  Another tool's nested profile is flattened as LLVM does it: each inlinee
    leaves a call behind, and heads become entry estimates. */
 struct profile *profile_flatten(const struct profile *profile);
@@ -32,7 +30,5 @@ bool inlinee_is_duplicate(const struct profile *profile, const struct context *c
 
 /* How often CONTEXT, of a profile with LAYOUT, was entered, by LLVM's rule. */
 uint64_t context_entry_estimate(const struct context *context, enum profile_layout layout);
-
-G_END_DECLS
 
 #endif

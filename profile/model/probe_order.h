@@ -4,8 +4,6 @@
 
 #include "profile/model/profile.h"
 
-G_BEGIN_DECLS
-
 /* By enum probe_order, and then NULL. */
 extern const char *const probe_order_names[];
 
@@ -42,7 +40,5 @@ static inline void ballot_mark(struct ballot *ballot, uint32_t id, bool is_call)
 /* Add BALLOT to VOTE, whose winner stays up to date. */
 void ballot_cast(const struct ballot *ballot, struct probe_order_vote *vote);
 void ballot_clear(struct ballot *ballot);
-
-G_END_DECLS
 
 #endif

@@ -161,21 +161,15 @@ void profile_add_tree(struct profile *profile, struct context *into, const struc
 }
 
 void profile_add_description(struct profile *profile, const struct profile *from) {
-  GHashTableIter functions, units, symbols;
-  void *member;
-  for (g_hash_table_iter_init(&functions, from->functions);
-       g_hash_table_iter_next(&functions, &member, NULL);)
+
+  FOR_EACH_KEY (struct function, member, from->functions)
     profile_import_function(profile, member);
-  for (g_hash_table_iter_init(&units, from->units);
-       g_hash_table_iter_next(&units, &member, NULL);) {
-    const struct unit *unit = member;
+  FOR_EACH_KEY (const struct unit, unit, from->units) {
     struct unit *ours = profile_import_unit(profile, unit);
-    for (g_hash_table_iter_init(&functions, unit->functions);
-         g_hash_table_iter_next(&functions, &member, NULL);)
+    FOR_EACH_KEY (struct function, member, unit->functions)
       g_hash_table_add(ours->functions, profile_counterpart(profile, member));
   }
-  for (g_hash_table_iter_init(&symbols, from->symbol_list);
-       g_hash_table_iter_next(&symbols, &member, NULL);)
+  FOR_EACH_KEY (void, member, from->symbol_list)
     g_hash_table_add(profile->symbol_list, member);
   profile->flags |= from->flags;
 }
@@ -183,8 +177,7 @@ void profile_add_description(struct profile *profile, const struct profile *from
 struct profile *profile_describe_unit(const struct profile *profile, const struct unit *unit) {
   struct profile *description = profile_new_collected(profile->names, profile->source);
   struct unit *own = profile_import_unit(description, unit);
-  g_autoptr(GPtrArray) functions = sorted_functions(unit->functions);
-  FOR_EACH_POINTER (const struct function, function, functions)
+  FOR_EACH_FUNCTION_OF (const struct function, function, unit)
     if (function->shape)
       g_hash_table_add(own->functions, profile_import_function(description, function));
   return description;
@@ -192,11 +185,7 @@ struct profile *profile_describe_unit(const struct profile *profile, const struc
 
 void profile_add(struct profile *profile, const struct profile *from, uint64_t weight) {
   profile_add_description(profile, from);
-  GHashTableIter functions;
-  void *member;
-  for (g_hash_table_iter_init(&functions, from->functions);
-       g_hash_table_iter_next(&functions, &member, NULL);) {
-    const struct function *function = member;
+  FOR_EACH_KEY (const struct function, function, from->functions) {
     if (function->root)
       profile_add_tree(profile, function_root(profile_counterpart(profile, function)),
                        function->root, weight);
@@ -209,10 +198,8 @@ static void move_to_profile(struct context *context, void *profile) {
 
 void profile_absorb(struct profile *profile, struct profile *from) {
   profile_add_description(profile, from);
-  GHashTableIter functions;
-  g_hash_table_iter_init(&functions, from->functions);
-  for (void *member; g_hash_table_iter_next(&functions, &member, NULL);) {
-    struct context *root = g_steal_pointer(&((struct function *)member)->root);
+  FOR_EACH_KEY (struct function, member, from->functions) {
+    struct context *root = g_steal_pointer(&member->root);
     if (!root)
       continue;
     context_walk(root, move_to_profile, profile);
@@ -226,9 +213,7 @@ static int compare_unit_pointers(const void *a, const void *b) {
 
 static GPtrArray *sorted_members(GHashTable *set, GCompareFunc compare) {
   GPtrArray *members = g_ptr_array_sized_new(g_hash_table_size(set));
-  GHashTableIter iterator;
-  void *member;
-  for (g_hash_table_iter_init(&iterator, set); g_hash_table_iter_next(&iterator, &member, NULL);)
+  FOR_EACH_KEY (void, member, set)
     g_ptr_array_add(members, member);
   g_ptr_array_sort(members, compare);
   return members;
@@ -285,16 +270,13 @@ struct context *function_root(struct function *function) {
 }
 
 void profile_walk(const struct profile *profile, context_visitor *visit, void *data) {
-  g_autoptr(GPtrArray) functions = sorted_functions(profile->functions);
-  FOR_EACH_POINTER (struct function, function, functions)
+  FOR_EACH_FUNCTION_OF (struct function, function, profile)
     if (function->root)
       context_walk(function->root, visit, data);
 }
 
 void profile_walk_unordered(const struct profile *profile, context_visitor *visit, void *data) {
-  GHashTableIter functions;
-  g_hash_table_iter_init(&functions, profile->functions);
-  for (void *function; g_hash_table_iter_next(&functions, &function, NULL);)
-    if (((struct function *)function)->root)
-      context_walk(((struct function *)function)->root, visit, data);
+  FOR_EACH_KEY (struct function, function, profile->functions)
+    if (function->root)
+      context_walk(function->root, visit, data);
 }

@@ -5,8 +5,6 @@
 
 #include "profile/model/context.h"
 
-G_BEGIN_DECLS
-
 enum profile_layout {
   LAYOUT_FLAT,
   LAYOUT_NESTED, /* Children are inlinees. */
@@ -98,6 +96,12 @@ GPtrArray *sorted_units(GHashTable *units);
 GPtrArray *sorted_functions(GHashTable *functions);
 GPtrArray *sorted_names(GHashTable *names);
 
+/* Visit the functions of OWNER, a profile or a unit, in canonical order. */
+#define FOR_EACH_FUNCTION_OF(type, name, owner)                                                    \
+  for (g_autoptr(GPtrArray) name##_all = sorted_functions((owner)->functions); name##_all;         \
+       g_ptr_array_unref((GPtrArray *)g_steal_pointer(&name##_all)))                               \
+    FOR_EACH_POINTER (type, name, name##_all)
+
 /* A hash of the function's identity that is the same in every run and release. */
 uint64_t function_id(const struct function *function);
 
@@ -108,7 +112,5 @@ struct context *function_root(struct function *function);
 void profile_walk(const struct profile *profile, context_visitor *visit, void *data);
 /* The same but quicker, with the trees in any order. */
 void profile_walk_unordered(const struct profile *profile, context_visitor *visit, void *data);
-
-G_END_DECLS
 
 #endif

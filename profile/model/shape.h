@@ -5,8 +5,6 @@
 
 #include "profile/model/base.h"
 
-G_BEGIN_DECLS
-
 enum branch_kind {
   BRANCH_ALWAYS,
   BRANCH_TRUE, /* Of the test in its canonical form, so inverting an `if` swaps the two. */
@@ -126,7 +124,5 @@ uint64_t checksum_constant_term(uint32_t ordinal, uint64_t value);
    it, because a real constant can happen to lie near its line in one version only. */
 bool shape_same_code(const struct shape *a, uint64_t a_checksum, const struct shape *b,
                      uint64_t b_checksum);
-
-G_END_DECLS
 
 #endif

@@ -4,8 +4,6 @@
 
 #include "profile/model/base.h"
 
-G_BEGIN_DECLS
-
 /* The report's statistics.  Stored in this order: only ever append. */
 enum statistic {
   STAT_MISMATCHED_FUNCTIONS,
@@ -42,7 +40,5 @@ struct record_staleness {
   enum match_state state;
   uint64_t stats[STAT_COUNT];
 };
-
-G_END_DECLS
 
 #endif

@@ -57,10 +57,8 @@ static void tally_sum(void *function G_GNUC_UNUSED, void *sum, void *tally) {
 static void tally_profile(struct summary_builder *tally, const struct profile *profile) {
   g_autoptr(GHashTable) sums =
       g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)context_free);
-  GHashTableIter functions;
-  g_hash_table_iter_init(&functions, profile->functions);
-  for (void *member; g_hash_table_iter_next(&functions, &member, NULL);) {
-    struct context *root = ((struct function *)member)->root;
+  FOR_EACH_KEY (struct function, member, profile->functions) {
+    struct context *root = member->root;
     if (root && profile->layout == LAYOUT_CS)
       context_walk(root, add_to_sum, sums);
     else if (root)

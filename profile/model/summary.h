@@ -4,8 +4,6 @@
 
 #include "profile/model/profile.h"
 
-G_BEGIN_DECLS
-
 enum { SUMMARY_CUTOFFS = 16 };
 
 /* The largest BLOCKS counts, all at least MIN_COUNT, make up PER_MILLION of the total. */
@@ -41,7 +39,5 @@ bool summary_has_usual_cutoffs(const struct summary *summary);
 
 /* The min_count of the first cutoff that is at least PER_MILLION. */
 uint64_t summary_min_count(const struct summary *summary, uint32_t per_million);
-
-G_END_DECLS
 
 #endif

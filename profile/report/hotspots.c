@@ -60,8 +60,7 @@ struct hotspots profile_hotspots(const struct profile *profile, const GRegex *wa
       add_hot_context(hotspots.roots, function->root, wanted_names, false);
   g_ptr_array_sort(hotspots.roots, compare_weights);
 
-  g_autoptr(GPtrArray) records = sorted_functions(hotspots.flat->functions);
-  FOR_EACH_POINTER (const struct function, function, records) {
+  FOR_EACH_FUNCTION_OF (const struct function, function, hotspots.flat) {
     const uint64_t total = function->root ? function->root->total : 0;
     hotspots.total = count_add(hotspots.total, total);
     if (total && g_hash_table_contains(wanted_names, function->name))

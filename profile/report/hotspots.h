@@ -4,8 +4,6 @@
 
 #include "profile/model/profile.h"
 
-G_BEGIN_DECLS
-
 struct hot_context {
   const struct context *context;
   bool is_wanted;     /* It is of a wanted function, or lies below one. */
@@ -27,7 +25,5 @@ void hotspots_clear(struct hotspots *hotspots);
 
 /* Keep only the COUNT hottest functions and the COUNT heaviest contexts. */
 void hotspots_trim(struct hotspots *hotspots, uint32_t count);
-
-G_END_DECLS
 
 #endif

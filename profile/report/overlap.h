@@ -5,8 +5,6 @@
 
 #include "profile/model/profile.h"
 
-G_BEGIN_DECLS
-
 /* Shares of a whole profile, from 0 to 1. */
 struct overlap_shares {
   double a, b;
@@ -35,7 +33,5 @@ void overlap_clear(struct overlap *overlap);
 static inline double overlap_loss(const struct overlap_shares *shares) {
   return MAX(0, (shares->a + shares->b) / 2 - shares->common);
 }
-
-G_END_DECLS
 
 #endif

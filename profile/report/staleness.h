@@ -4,8 +4,6 @@
 
 #include "profile/model/staleness.h"
 
-G_BEGIN_DECLS
-
 /* The statistic's name in JSON. */
 const char *statistic_key(enum statistic statistic);
 
@@ -21,7 +19,5 @@ double staleness_lost_percent(const uint64_t stats[STAT_COUNT]);
 /* The report's sentences, to be freed with g_strfreev.  A line-based profile has no checksums to
    tell of. */
 char **staleness_report(const uint64_t stats[STAT_COUNT], bool probe_based);
-
-G_END_DECLS
 
 #endif

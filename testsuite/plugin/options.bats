@@ -34,11 +34,11 @@ refuses() {
   for number in abc -1 1000001 1.5 ' 1' ''; do
     refuses "a whole number from 0 to 1000000" "$ARG-profile=$PROFILE" "$ARG-max-inline-insns=$number"
   done
-  train two.prof "$PROGRAMS/two_callers.c"
-  run -0 optimize two.prof -fopt-info-inline -c "$PROGRAMS/two_callers.c"
+  train two.prof "$PROGRAMS/two_callers.c" -DPADDING
+  run -0 optimize two.prof -fopt-info-inline -c "$PROGRAMS/two_callers.c" -DPADDING
   contains "$output" "csspgo: inlined context"
   for limit in max-inline-insns=0 max-function-growth-insns=0 max-inline-rounds=0 inline-threshold=1000000; do
-    run -0 optimize two.prof "$ARG-$limit" -fopt-info-inline -c "$PROGRAMS/two_callers.c"
+    run -0 optimize two.prof "$ARG-$limit" -fopt-info-inline -c "$PROGRAMS/two_callers.c" -DPADDING
     run -1 grep "csspgo: inlined context" <<<"$output"
   done
 }

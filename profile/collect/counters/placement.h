@@ -4,8 +4,6 @@
 
 #include "profile/collect/counters/raw_unit.h"
 
-G_BEGIN_DECLS
-
 /* As much flows into each vertex as out of it, except at vertex 0. */
 struct flow_arc {
   uint32_t from, to;
@@ -34,7 +32,5 @@ uint64_t *derived_values(const struct counter_map *map, const uint64_t *counters
 /* Add the counts of CONTEXT's critical edges that cannot hold a counter (exceptions and computed
    jumps), as what their two ends have left over. */
 void derive_abnormal_edges(struct context *context);
-
-G_END_DECLS
 
 #endif

@@ -5,8 +5,6 @@
 #include "profile/model/base.h"
 #include "runtime/counters/raw_format.h"
 
-G_BEGIN_DECLS
-
 /* A record whose references are checked, and turned from offsets into indexes of entries. */
 struct raw_entry {
   enum raw_kind kind;
@@ -50,7 +48,5 @@ bool raw_recognize(const void *data, size_t size);
 bool raw_decode(const void *data, size_t size, const char *origin, struct raw_file *file,
                 GError **error);
 void raw_clear(struct raw_file *file);
-
-G_END_DECLS
 
 #endif

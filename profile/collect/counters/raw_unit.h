@@ -8,8 +8,6 @@
 #include "profile/model/profile.h"
 #include "runtime/counters/raw_format.h"
 
-G_BEGIN_DECLS
-
 /* Counters sit on the arcs of a flow graph that are not on its spanning tree.  Vertex 0 is all that
    lies outside the function.  The counter map's *values* are its counters, then its tree arcs. */
 struct counter_arc {
@@ -93,7 +91,5 @@ bool raw_unit_split(const void *data, size_t size, const char *origin, struct ra
 bool raw_unit_read_maps(const struct raw_unit_parts *parts, const GPtrArray *functions,
                         const bool *wanted, struct counter_map **maps, const char *origin,
                         GStringChunk *names, GError **error);
-
-G_END_DECLS
 
 #endif

@@ -73,10 +73,6 @@ void code_index_functions(struct code *code) {
   }
 }
 
-static uint64_t address_of(const GArray *array, size_t element_size, uint32_t index) {
-  return *(const uint64_t *)(const void *)(array->data + index * element_size);
-}
-
 static int compare_addresses(const void *a, const void *b) {
   return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
@@ -87,15 +83,7 @@ void sort_by_address(GArray *array) {
 
 uint32_t count_before(const GArray *sorted, uint64_t address) {
   const size_t size = g_array_get_element_size((GArray *)sorted);
-  uint32_t low = 0, high = sorted->len;
-  while (low < high) {
-    const uint32_t middle = low + (high - low) / 2;
-    if (address_of(sorted, size, middle) < address)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  return low;
+  return lower_bound(sorted->data, sorted->len, size, &address, compare_addresses);
 }
 
 static struct binary_function *described(struct binary_function *compiled) {

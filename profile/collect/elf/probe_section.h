@@ -9,8 +9,6 @@
 
 #include "profile/model/profile.h"
 
-G_BEGIN_DECLS
-
 enum { PROBE_SECTION_VERSION = 1 };
 
 /* One record a translation unit, written before optimisation:
@@ -50,7 +48,5 @@ uint32_t function_name_hash(const char *symbol);
 void call_positions_encode(GString *table, const struct function *function,
                            const struct source_position *positions);
 GBytes *unit_record_encode(const struct profile *description, const GString *call_positions);
-
-G_END_DECLS
 
 #endif

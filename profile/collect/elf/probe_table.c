@@ -44,8 +44,7 @@ static struct cursor next_record(struct cursor *in) {
 }
 
 static void add_known_functions(struct reader *reader, const struct profile *unit) {
-  g_autoptr(GPtrArray) functions = sorted_functions(unit->functions);
-  FOR_EACH_POINTER (const struct function, function, functions) {
+  FOR_EACH_FUNCTION_OF (const struct function, function, unit) {
     const uint64_t id = function_id(function);
     if (!function->shape || g_hash_table_contains(reader->by_id, &id))
       continue;

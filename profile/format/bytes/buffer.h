@@ -4,8 +4,6 @@
 
 #include "profile/model/base.h"
 
-G_BEGIN_DECLS
-
 static inline GString *buffer_new(void) {
   return g_string_new(NULL);
 }
@@ -30,7 +28,5 @@ void buffer_string(GString *out, const char *text);
 
 /* Overwrite what buffer_u64 wrote at OFFSET. */
 void buffer_patch_u64(GString *out, size_t offset, uint64_t value);
-
-G_END_DECLS
 
 #endif

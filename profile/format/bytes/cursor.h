@@ -5,8 +5,6 @@
 
 #include "profile/model/base.h"
 
-G_BEGIN_DECLS
-
 struct cursor {
   const uint8_t *start, *at, *end; /* Offsets count from START. */
   const char *problem;             /* The first one, or NULL. */
@@ -65,7 +63,5 @@ uint32_t cursor_count(struct cursor *in, size_t item_size);
 
 /* A NUL-terminated string, in place. */
 const char *cursor_string(struct cursor *in);
-
-G_END_DECLS
 
 #endif

@@ -4,8 +4,6 @@
 
 #include "profile/model/base.h"
 
-G_BEGIN_DECLS
-
 /* The content of PATH, or NULL.  A regular file is mapped; a pipe is read, and so only once. */
 GBytes *file_load(const char *path, GError **error);
 
@@ -15,7 +13,5 @@ bool file_save(const char *path, GBytes *content, GError **error);
 
 /* Whether file_save has a chance, so that a long job can fail before it starts. */
 bool file_can_save(const char *path, GError **error);
-
-G_END_DECLS
 
 #endif

@@ -6,8 +6,6 @@
 
 #include <string.h>
 
-G_BEGIN_DECLS
-
 struct lines {
   struct cursor rest;
   struct cursor line; /* Without its ending and trailing blanks. */
@@ -50,7 +48,5 @@ uint64_t scan_number(struct cursor *in, uint64_t limit, const char *missing);
 
 /* Fail with PROBLEM unless all has been read. */
 bool scan_end(struct cursor *in, const char *problem);
-
-G_END_DECLS
 
 #endif

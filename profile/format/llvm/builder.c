@@ -254,11 +254,7 @@ struct profile *builder_finish(struct builder *builder, const char *origin, GErr
   g_autoptr(GHashTable) described = g_hash_table_new(NULL, NULL);
   g_autoptr(GPtrArray) rooted = g_ptr_array_new();
   struct resolution resolution = {.profile = builder->profile, .described = described};
-  GHashTableIter labels;
-  void *member;
-  for (g_hash_table_iter_init(&labels, builder->labels);
-       g_hash_table_iter_next(&labels, &member, NULL);) {
-    struct label *label = member;
+  FOR_EACH_KEY (struct label, label, builder->labels) {
     if (label->is_described)
       resolve_label(&resolution, label);
     if (label->stand_in.root) {

@@ -6,8 +6,6 @@
 #include "profile/format/bytes/cursor.h"
 #include "profile/model/profile.h"
 
-G_BEGIN_DECLS
-
 struct label {
   struct function stand_in; /* Has the label's own text as name, unless a note gives another. */
   const char *text;
@@ -58,7 +56,5 @@ void builder_set_checksum(struct builder *builder, struct context *record, uint6
 
 /* The profile, which the caller then owns, or NULL. */
 struct profile *builder_finish(struct builder *builder, const char *origin, GError **error);
-
-G_END_DECLS
 
 #endif

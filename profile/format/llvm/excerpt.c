@@ -158,8 +158,7 @@ void excerpt_end_description(struct excerpt *excerpt) {
   if (g_hash_table_size(unchanged) == g_hash_table_size(excerpt->names.defined))
     return;
   excerpt->version_free_names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-  g_autoptr(GPtrArray) functions = sorted_functions(excerpt->unit->functions);
-  FOR_EACH_POINTER (const struct function, function, functions)
+  FOR_EACH_FUNCTION_OF (const struct function, function, excerpt->unit)
     g_hash_table_add(excerpt->version_free_names, version_free_name(function->name));
 }
 

@@ -4,8 +4,6 @@
 
 #include "profile/model/profile.h"
 
-G_BEGIN_DECLS
-
 struct extbinary_options {
   bool use_md5; /* Implied for a profile that already has GUIDs for names. */
   bool compress;
@@ -19,7 +17,5 @@ GBytes *extbinary_encode(const struct profile *profile, struct extbinary_options
 /* ORIGIN names the bytes in messages.  Returns NULL on failure. */
 struct profile *extbinary_decode(const void *data, size_t size, const char *origin,
                                  GStringChunk *names, GError **error);
-
-G_END_DECLS
 
 #endif

@@ -7,8 +7,6 @@
 #include "profile/format/llvm/spelling.h"
 #include "profile/model/probe_order.h"
 
-G_BEGIN_DECLS
-
 enum { NOTES_VERSION = 1 };
 
 /* The words of the notes, each list ending in NULL. */
@@ -55,7 +53,5 @@ void notes_end_description(struct notes_reader *reader, struct cursor *line);
 
 /* Finish the builder's profile and add what the notes imply.  NULL on failure. */
 struct profile *notes_finish(struct notes_reader *reader, const char *origin, GError **error);
-
-G_END_DECLS
 
 #endif

@@ -70,8 +70,7 @@ static GHashTable *write_units(GString *out, const struct profile *profile) {
       write_name(out, symbol);
     g_string_append_c(out, '\n');
 
-    g_autoptr(GPtrArray) functions = sorted_functions(unit->functions);
-    FOR_EACH_POINTER (struct function, function, functions) {
+    FOR_EACH_FUNCTION_OF (struct function, function, unit) {
       GString *words = g_hash_table_lookup(homes, function);
       if (!words)
         g_hash_table_insert(homes, function, words = g_string_new(NULL));
@@ -84,8 +83,7 @@ static GHashTable *write_units(GString *out, const struct profile *profile) {
 static void write_functions(GString *out, const struct spelling *spelling) {
   const struct profile *profile = spelling->profile;
   g_autoptr(GHashTable) homes = write_units(out, profile);
-  g_autoptr(GPtrArray) functions = sorted_functions(profile->functions);
-  FOR_EACH_POINTER (const struct function, function, functions) {
+  FOR_EACH_FUNCTION_OF (const struct function, function, profile) {
     const char *label = spell_function(spelling, function);
     if (profile->source == SOURCE_FOREIGN && !g_hash_table_contains(spelling->aliases, label))
       continue;

@@ -61,11 +61,7 @@ static void survey_context(struct context *context, void *data) {
    would take the same place. */
 static void survey_profile(struct survey *survey, const struct profile *profile) {
   g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
-  GHashTableIter functions;
-  void *member;
-  for (g_hash_table_iter_init(&functions, profile->functions);
-       g_hash_table_iter_next(&functions, &member, NULL);) {
-    const struct function *function = member;
+  FOR_EACH_KEY (const struct function, function, profile->functions) {
     if ((function->root || profile->source != SOURCE_FOREIGN) &&
         !g_hash_table_add(taken, (void *)function->name))
       g_hash_table_add(survey->colliding, (void *)function->name);
@@ -96,19 +92,14 @@ struct spelling spelling_new(const struct profile *profile, enum alphabet alphab
   survey_profile(&(struct survey){colliding, targets}, profile);
 
   const bool is_text = alphabet == ALPHABET_TEXT;
-  GHashTableIter iterator;
-  void *member;
-  for (g_hash_table_iter_init(&iterator, profile->functions);
-       g_hash_table_iter_next(&iterator, &member, NULL);) {
-    const struct function *function = member;
+  FOR_EACH_KEY (const struct function, function, profile->functions) {
     const char *name = function->name, *label = name;
     const bool is_awkward = is_text && is_awkward_function(name, profile->layout);
     if (is_awkward || g_hash_table_contains(colliding, name))
       label = unique_label(profile, name, is_awkward, function_id(function));
     assign(&spelling, alphabet, spelling.functions, function, name, label);
   }
-  for (g_hash_table_iter_init(&iterator, targets);
-       g_hash_table_iter_next(&iterator, &member, NULL);) {
+  FOR_EACH_KEY (void, member, targets) {
     const char *name = member, *label = name;
     if (is_text && is_awkward_target(name))
       label = unique_label(profile, name, true, name_guid(name));

@@ -5,8 +5,6 @@
 
 #include "profile/model/profile.h"
 
-G_BEGIN_DECLS
-
 enum alphabet {
   ALPHABET_TEXT,
   ALPHABET_BINARY, /* Any name can be written. */
@@ -29,7 +27,5 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(spelling_t, spelling_clear)
 
 const char *spell_function(const struct spelling *spelling, const struct function *function);
 const char *spell_target(const struct spelling *spelling, const char *name);
-
-G_END_DECLS
 
 #endif

@@ -4,8 +4,6 @@
 
 #include "profile/model/profile.h"
 
-G_BEGIN_DECLS
-
 /* LLVM takes no larger line offset or probe id, except with a discriminator after it. */
 enum { TEXT_MAX_OFFSET = 0xffff };
 
@@ -17,7 +15,5 @@ GBytes *text_encode(const struct profile *profile);
 /* ORIGIN names the bytes in messages.  Returns NULL on failure. */
 struct profile *text_decode(const void *data, size_t size, const char *origin, GStringChunk *names,
                             GError **error);
-
-G_END_DECLS
 
 #endif

@@ -122,8 +122,7 @@ static int compare_totals(const void *a, const void *b) {
 /* In LLVM's order: by falling total, then by name or context. */
 static GPtrArray *top_level_records(const struct profile *profile) {
   GPtrArray *records = g_ptr_array_new();
-  g_autoptr(GPtrArray) functions = sorted_functions(profile->functions);
-  FOR_EACH_POINTER (const struct function, function, functions) {
+  FOR_EACH_FUNCTION_OF (const struct function, function, profile) {
     if (function->root && profile->layout == LAYOUT_CS)
       context_walk(function->root, collect_record, records);
     else if (function->root)

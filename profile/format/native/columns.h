@@ -6,8 +6,6 @@
 #include "profile/format/bytes/buffer.h"
 #include "profile/format/bytes/cursor.h"
 
-G_BEGIN_DECLS
-
 /* Stored in this order. */
 enum column {
   COLUMN_NAMES,
@@ -66,7 +64,5 @@ void column_put_name(struct column_writer *out, const char *name);
 const char *column_get_name(struct column_reader *in);
 /* Fails and gives "" for NULL. */
 const char *column_get_required_name(struct column_reader *in);
-
-G_END_DECLS
 
 #endif

@@ -59,12 +59,9 @@ static void add_key(struct index_builder *index, uint64_t hash, uint32_t entry, 
 
 void index_add_unit(struct index_builder *index, uint32_t entry, const struct unit *unit) {
   g_autoptr(GHashTable) function_names = g_hash_table_new(NULL, NULL);
-  g_autoptr(GList) functions = g_hash_table_get_keys(unit->functions);
-  for (const GList *at = functions; at; at = at->next) {
-    const struct function *function = at->data;
+  FOR_EACH_KEY (const struct function, function, unit->functions)
     if (function->unit == unit && !function->is_static)
       g_hash_table_add(function_names, (void *)function->name);
-  }
   add_key(index, hash_of(unit->name), entry, false);
   FOR_EACH_POINTER (const char, symbol, unit->symbols)
     if (!g_hash_table_contains(function_names, symbol)) /* Else its function leads here. */
@@ -133,18 +130,12 @@ static uint64_t guid_hash(const char *name) {
 
 static GArray *queries_for(const struct profile *today, bool has_foreign_names) {
   GArray *queries = g_array_new(false, false, sizeof(struct query));
-  GHashTableIter members;
-  void *member;
-  for (g_hash_table_iter_init(&members, today->units);
-       g_hash_table_iter_next(&members, &member, NULL);) {
-    const struct unit *unit = member;
+  FOR_EACH_KEY (const struct unit, unit, today->units) {
     g_array_append_vals(queries, &(struct query){hash_of(unit->name), REACH_UNIT, true}, 1);
     FOR_EACH_POINTER (const char, symbol, unit->symbols)
       add_query(queries, hash_of(symbol), REACH_UNIT);
   }
-  for (g_hash_table_iter_init(&members, today->functions);
-       g_hash_table_iter_next(&members, &member, NULL);) {
-    const struct function *function = member;
+  FOR_EACH_KEY (const struct function, function, today->functions) {
     const enum reach reach = function->unit ? REACH_UNIT_IF_TELLING : REACH_FUNCTION;
     add_query(queries, hash_of(function->name), reach);
     add_query(queries, version_free_hash(function->name), reach);
@@ -219,15 +210,8 @@ GArray *index_search_bytes(struct index_search *search, struct cursor *index) {
 }
 
 static uint32_t keys_below(const GArray *keys, uint64_t hash) {
-  uint32_t low = 0;
-  for (uint32_t high = keys->len; low < high;) {
-    const uint32_t middle = low + (high - low) / 2;
-    if (g_array_index(keys, struct key, middle).hash < hash)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  return low;
+  return lower_bound(keys->data, keys->len, sizeof(struct key), &(struct key){.hash = hash},
+                     compare_keys);
 }
 
 GArray *index_search_keys(struct index_search *search, const struct index_builder *index) {

@@ -5,8 +5,6 @@
 
 #include "profile/model/extract.h"
 
-G_BEGIN_DECLS
-
 #define NATIVE_MAGIC "\211CSSPGO\n"
 enum { NATIVE_MAGIC_SIZE = sizeof NATIVE_MAGIC - 1 };
 
@@ -39,7 +37,5 @@ struct native_source {
 /* As profile_read_for_unit. */
 bool native_extract(struct native_source source, const struct profile *today,
                     struct profile_extract *extract, GError **error);
-
-G_END_DECLS
 
 #endif

@@ -22,9 +22,7 @@ static void add_entries(struct native_order *order, const struct profile *profil
     const struct unit *unit = units->pdata[i];
     const struct entry own = {.unit = unit, .first_unit = i, .unit_count = 1, .group = unit->id};
     g_array_append_val(order->entries, own);
-    GHashTableIter members;
-    g_hash_table_iter_init(&members, unit->functions);
-    for (void *function; g_hash_table_iter_next(&members, &function, NULL);) {
+    FOR_EACH_KEY (struct function, function, unit->functions) {
       struct entry *entry = order_entry(order, order_entry_number(order, function));
       if (entry->function->unit && entry->function->unit != unit)
         continue;

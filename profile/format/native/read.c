@@ -241,10 +241,8 @@ static bool get_entries(struct reader *reader, GError **error) {
 
 static GHashTable *function_names(const struct profile *profile) {
   GHashTable *names = g_hash_table_new(g_str_hash, g_str_equal);
-  GHashTableIter functions;
-  g_hash_table_iter_init(&functions, profile->functions);
-  for (void *function; g_hash_table_iter_next(&functions, &function, NULL);)
-    g_hash_table_add(names, (void *)((const struct function *)function)->name);
+  FOR_EACH_KEY (struct function, function, profile->functions)
+    g_hash_table_add(names, (void *)function->name);
   return names;
 }
 

@@ -5,13 +5,9 @@
 #include "profile/format/native/columns.h"
 #include "profile/model/shape.h"
 
-G_BEGIN_DECLS
-
 /* The shapes of one chunk share names and hashes.  Reading gives a finished shape, or fails a
  * column and gives NULL. */
 void shape_put(struct column_writer *out, const struct shape *shape);
 struct shape *shape_get(struct column_reader *in);
-
-G_END_DECLS
 
 #endif

@@ -23,10 +23,8 @@ static void put_unit(struct column_writer *out, const struct native_order *order
     column_put_name(out, symbol);
 
   g_autoptr(GArray) shared = g_array_new(false, false, sizeof(uint32_t));
-  GHashTableIter members;
-  g_hash_table_iter_init(&members, unit->functions);
-  for (void *function; g_hash_table_iter_next(&members, &function, NULL);)
-    if (!((const struct function *)function)->unit)
+  FOR_EACH_KEY (struct function, function, unit->functions)
+    if (!function->unit)
       g_array_append_vals(shared, &(uint32_t){order_entry_number(order, function)}, 1);
   g_array_sort(shared, uint32_compare);
   buffer_uleb(out->columns[COLUMN_ENTRIES], shared->len);

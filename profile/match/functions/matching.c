@@ -65,9 +65,7 @@ static void free_record(void *data) {
 static GHashTable *functions_of(const GPtrArray *units) {
   GHashTable *functions = g_hash_table_new(NULL, NULL);
   FOR_EACH_POINTER (const struct unit, unit, units) {
-    GHashTableIter members;
-    g_hash_table_iter_init(&members, unit->functions);
-    for (void *function; g_hash_table_iter_next(&members, &function, NULL);)
+    FOR_EACH_KEY (struct function, function, unit->functions)
       g_hash_table_add(functions, function);
   }
   return functions;
@@ -75,9 +73,7 @@ static GHashTable *functions_of(const GPtrArray *units) {
 
 static GHashTable *units_related_to(const struct profile *profile, const struct unit *today) {
   GHashTable *related = g_hash_table_new(NULL, NULL);
-  GHashTableIter units;
-  g_hash_table_iter_init(&units, profile->units);
-  for (void *old; g_hash_table_iter_next(&units, &old, NULL);)
+  FOR_EACH_KEY (struct unit, old, profile->units)
     if (units_common_symbols(old, today))
       g_hash_table_add(related, old);
   return related;
@@ -130,8 +126,7 @@ static struct ir_function *add_ir_function(struct matching *matching,
 }
 
 static void gather_ir_functions(struct matching *matching) {
-  g_autoptr(GPtrArray) functions = sorted_functions(matching->unit->functions);
-  FOR_EACH_POINTER (const struct function, function, functions) {
+  FOR_EACH_FUNCTION_OF (const struct function, function, matching->unit) {
     if (!function->shape)
       continue;
     struct ir_function *ir = add_ir_function(matching, function);

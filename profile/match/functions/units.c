@@ -11,16 +11,14 @@ static const double SIMILARITY_WITH_NAME_AND_MAIN = 0.2, SIMILARITY_WITH_ONE_CLU
 
 static GArray *unit_features(const struct unit *unit, bool with_statics) {
   g_autoptr(GPtrArray) shapes = g_ptr_array_new();
-  g_autoptr(GPtrArray) functions = sorted_functions(unit->functions);
-  FOR_EACH_POINTER (const struct function, function, functions)
+  FOR_EACH_FUNCTION_OF (const struct function, function, unit)
     if (function->unit && function->shape && (with_statics || !function->is_static))
       g_ptr_array_add(shapes, function->shape);
   return features_of((const struct shape *const *)shapes->pdata, shapes->len);
 }
 
 static const struct shape *main_shape(const struct unit *unit) {
-  g_autoptr(GPtrArray) functions = sorted_functions(unit->functions);
-  FOR_EACH_POINTER (const struct function, function, functions)
+  FOR_EACH_FUNCTION_OF (const struct function, function, unit)
     if (strcmp(function->name, "main") == 0)
       return function->shape;
   return NULL;
@@ -38,8 +36,7 @@ static struct unit_traits traits_of(const struct unit *unit) {
   const struct unit_traits today = {unit, unit_features(unit, true), unit_features(unit, false),
                                     main ? features_of(&main, 1) : NULL,
                                     g_hash_table_new(NULL, NULL)};
-  g_autoptr(GPtrArray) functions = sorted_functions(unit->functions);
-  FOR_EACH_POINTER (const struct function, function, functions)
+  FOR_EACH_FUNCTION_OF (const struct function, function, unit)
     g_hash_table_add(today.names, (void *)function->name);
   return today;
 }
@@ -60,8 +57,7 @@ static double unit_similarity(const struct unit *old, const struct unit_traits *
 /* The share of OLD's static functions whose names TODAY has too. */
 static double statics_kept(const struct unit *old, const struct unit_traits *today) {
   uint32_t statics = 0, kept = 0;
-  g_autoptr(GPtrArray) theirs = sorted_functions(old->functions);
-  FOR_EACH_POINTER (const struct function, function, theirs) {
+  FOR_EACH_FUNCTION_OF (const struct function, function, old) {
     statics += function->is_static;
     kept += function->is_static && g_hash_table_contains(today->names, function->name);
   }

@@ -37,8 +37,7 @@ static void list_candidates(struct search *search, const struct unit *unit) {
   g_autoptr(GHashTable) orphans = g_hash_table_new(NULL, NULL);
   for (int depth = 0; depth < MAX_RENAME_DEPTH; depth++)
     find_vanished_callees(search->names, orphans);
-  g_autoptr(GPtrArray) sources = sorted_functions(profile->functions);
-  FOR_EACH_POINTER (struct function, source, sources) {
+  FOR_EACH_FUNCTION_OF (struct function, source, profile) {
     const struct candidate found = {.source = source,
                                     .name = todays_name(search->names, source->name),
                                     .today = todays_function(search->names, source->name),

@@ -71,10 +71,7 @@ static const struct shape *known_shape(const struct profile *profile,
 /* The sum keeps one shape for each checksum, and the counts of every input must fit it. */
 static bool check_shapes(const struct pile *pile, const struct pile *input, GError **error) {
   const struct function *odd = NULL;
-  GHashTableIter functions;
-  g_hash_table_iter_init(&functions, input->profile->functions);
-  for (void *member; g_hash_table_iter_next(&functions, &member, NULL);) {
-    const struct function *function = member;
+  FOR_EACH_KEY (const struct function, function, input->profile->functions) {
     const struct shape *a = function->shape, *b = a ? known_shape(pile->profile, function) : NULL;
     if (b && !shapes_have_same_size(a, b) && (!odd || function_compare(function, odd) < 0))
       odd = function;
@@ -107,9 +104,7 @@ static bool check_probe_order(struct sum *sum, const struct pile *input, GError 
 
 static uint64_t build_of(const struct profile *profile) {
   uint64_t build = 0;
-  GHashTableIter functions;
-  g_hash_table_iter_init(&functions, profile->functions);
-  for (void *function; g_hash_table_iter_next(&functions, &function, NULL);)
+  FOR_EACH_KEY (struct function, function, profile->functions)
     build += function_id(function);
   return profile->source == SOURCE_FOREIGN ? 0 : build;
 }
