@@ -7,6 +7,7 @@ SAMPLER_CC = $(eval SAMPLER_CC := $(shell \
   $(GCC) $(CPPFLAGS) -include Zydis/Zydis.h -include sys/platform/x86.h -E -x c /dev/null \
   >/dev/null 2>&1 && echo '$(GCC)' || echo '$(CC)'))$(SAMPLER_CC)
 SAMPLER_OBJECTS := $(call objects,$(wildcard runtime/sampler/*.c))
+SAMPLER_ASSEMBLED := $(call objects,$(wildcard runtime/sampler/*.S))
 # The look-ahead keeps the program's values in the vector registers, and switches stacks.
 SAMPLER_FLAGS := -std=c11 -I. -D_GNU_SOURCE $(CPPFLAGS) $(WARNINGS) \
   $(filter-out -fsanitize=%,$(CFLAGS)) -O2 -fPIC -fvisibility=hidden -mgeneral-regs-only \
@@ -14,7 +15,8 @@ SAMPLER_FLAGS := -std=c11 -I. -D_GNU_SOURCE $(CPPFLAGS) $(WARNINGS) \
 # Binding a symbol lazily is not safe in a signal handler.
 LINK_SAMPLER = $(SAMPLER_CC) $(filter-out -fsanitize=%,$(CFLAGS) $(LDFLAGS)) \
   -Wl,--as-needed,-z,now,-z,defs $^ -lZydis -o $@
-ENGINE_OBJECTS := $(filter-out %/preload.o %/handler.o %/thread.o,$(SAMPLER_OBJECTS))
+ENGINE_OBJECTS := $(call objects,$(patsubst %,runtime/sampler/%.c,cfi engine files lookahead \
+  machine mappings modules notes perf_text snapshot translate unwind vet))
 ENGINE_TESTS := $(call objects,$(addprefix testsuite/sampler/,step_checker.c random_code.c))
 
 all: $(BUILD)/libcsspgo-sampler.so
@@ -24,7 +26,11 @@ $(SAMPLER_OBJECTS) $(ENGINE_TESTS): $(BUILD)/obj/%.o: %.c | dependencies
 	@mkdir -p $(@D)
 	$(SAMPLER_CC) $(SAMPLER_FLAGS) -MMD -MP -x c -c $< -o $@
 
-$(BUILD)/libcsspgo-sampler.so: $(SAMPLER_OBJECTS)
+$(SAMPLER_ASSEMBLED): $(BUILD)/obj/%.o: %.S | dependencies
+	@mkdir -p $(@D)
+	$(SAMPLER_CC) -I. $(CPPFLAGS) -fcf-protection=none -MMD -MP -c $< -o $@
+
+$(BUILD)/libcsspgo-sampler.so: $(SAMPLER_OBJECTS) $(SAMPLER_ASSEMBLED)
 	$(LINK_SAMPLER) -shared -Wl,-z,nodelete
 
 $(BUILD)/step-checker.so: $(filter %/step_checker.o,$(ENGINE_TESTS)) $(ENGINE_OBJECTS)
@@ -34,7 +40,7 @@ $(BUILD)/random-code: $(filter %/random_code.o,$(ENGINE_TESTS)) $(ENGINE_OBJECTS
 	$(LINK_SAMPLER)
 
 # These are compiled as the fuzzer is linked, so that they get its compiler and sanitizers.
-$(BUILD)/unwind_tables_fuzz: $(addprefix runtime/sampler/,cfi.c modules.c snapshot.c)
+$(BUILD)/unwind_tables_fuzz: $(addprefix runtime/sampler/,cfi.c mappings.c modules.c snapshot.c)
 $(BUILD)/unwind_tables_fuzz: private override CFLAGS += -std=c11 -I. -D_GNU_SOURCE
 
 .PHONY: bench-sampler

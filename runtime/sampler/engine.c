@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "runtime/sampler/files.h"
-#include "runtime/sampler/interface.h"
+#include "runtime/sampler/notes.h"
 
 /* The timer picks a moment, so code is sampled by the time that it takes.  Had every sample the
    same number of branches, code with long blocks would seem to run more often than it does.  A
@@ -17,7 +17,7 @@ struct engine *engine_new(void) {
     return NULL;
   engine->can_look_ahead = translator_is_usable() && machine_init(&engine->machine);
   if (!engine->can_look_ahead)
-    files_note(SAMPLER_NOTE_NO_LOOK_AHEAD);
+    leave_note(NOTE_NO_LOOK_AHEAD);
   engine->modules.missed = true;
   return engine;
 }
@@ -52,7 +52,11 @@ bool engine_begin(struct engine *engine, const ucontext_t *context, uint64_t gen
       snapshot_is_full(&engine->modules.images) || !is_code_current(engine))
     forget_code(engine);
   engine->generation = generation;
-  return (can_run || !engine->can_look_ahead) && modules_find(&engine->modules, engine->machine.pc);
+  if (modules_find(&engine->modules, engine->machine.pc))
+    return can_run || !engine->can_look_ahead;
+  bool is_readable = !engine->modules.missed && snapshot_chunk(&engine->data, engine->machine.pc);
+  leave_note(is_readable ? NOTE_GENERATED_CODE : NOTE_NO_MEMORY_ACCESS);
+  return false;
 }
 
 bool engine_advance(struct engine *engine) {

@@ -6,17 +6,20 @@
 #include <limits.h>
 #include <stdatomic.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include "runtime/sampler/interface.h"
 #include "runtime/sampler/kernel.h"
+#include "runtime/sampler/notes.h"
 #include "runtime/sampler/perf_text.h"
 
 /* Descriptors are parked just below this number or the process's limit.  Much higher ones would
    make the kernel's table, which fork copies, large. */
 enum { DESCRIPTOR_CEILING = 1024, PARKING_PLACES = 8 };
 enum { MAX_NAME_BYTES = 64 };
+
+/* Anyone may make files in such a folder, but only its owner can list them. */
+enum { DROP_FOLDER_MODE = 01733 };
 
 /* The program may close any descriptor and open something else under its number. */
 struct kept_file {
@@ -31,6 +34,7 @@ static struct kept_file trace = {
     .path = trace_path, .flags = O_WRONLY | O_APPEND, .descriptor = -1};
 static struct kept_file mappings = {.path = "/proc/self/maps", .flags = O_RDONLY, .descriptor = -1};
 static atomic_bool has_failed;
+static bool is_drop_folder;
 
 bool files_choose_folder(const char *folder) {
   long used = folder[0] == '/' ? 0 : KERNEL(getcwd, folder_path, sizeof folder_path);
@@ -44,24 +48,11 @@ bool files_choose_folder(const char *folder) {
     KERNEL(mkdir, folder_path, 0777);
     *slash = '/';
   }
+  struct stat status = {0};
+  KERNEL(newfstatat, AT_FDCWD, folder_path, &status, 0);
+  is_drop_folder = (status.st_mode & 07777) == DROP_FOLDER_MODE;
+  notes_choose_folder(folder_path);
   return true;
-}
-
-void files_note(const char *note) {
-  /* Not on the stack, which may be a small one of the program's. */
-  static char path[PATH_MAX];
-  static atomic_flag is_busy = ATOMIC_FLAG_INIT;
-  if (atomic_flag_test_and_set(&is_busy))
-    return;
-  stpcpy(stpcpy(path, folder_path), note);
-  KERNEL(mknod, path, S_IFREG | 0666, 0);
-  atomic_flag_clear(&is_busy);
-}
-
-static uint64_t limit_of(int resource) {
-  struct rlimit limit = {0};
-  KERNEL(prlimit64, 0, resource, NULL, &limit);
-  return limit.rlim_cur;
 }
 
 static bool is_still_ours(const struct kept_file *file, int descriptor, struct stat *status) {
@@ -93,34 +84,40 @@ static int descriptor_of(struct kept_file *file, struct stat *status) {
   return is_still_ours(file, descriptor, status) ? descriptor : keep(file, 0, status);
 }
 
-static void drop(struct kept_file *file) {
+/* Like keep, and on success close the descriptor that came from the parent. */
+static int replace(struct kept_file *file, int extra_flags) {
   struct stat status = {0};
-  if (is_still_ours(file, file->descriptor, &status))
-    KERNEL(close, file->descriptor);
-  file->descriptor = -1;
+  int inherited = is_still_ours(file, file->descriptor, &status) ? file->descriptor : -1;
+  int descriptor = keep(file, extra_flags, &status);
+  if (descriptor >= 0 && inherited >= 0)
+    KERNEL(close, inherited);
+  return descriptor;
 }
 
-static bool give_up(void) {
+static bool give_up(enum sampler_note note) {
   has_failed = true;
-  files_note(SAMPLER_NOTE_WRITE_FAILED);
+  leave_note(note);
   return false;
 }
 
 bool files_open(void) {
-  drop(&trace);
-  drop(&mappings);
   has_failed = false;
   struct stat status = {0};
-  keep(&mappings, 0, &status);
+  bool has_own_mappings = replace(&mappings, 0) >= 0;
   /* One process id can stand for several programs in turn. */
   char *serial_text = print_decimal(stpcpy(trace_path, folder_path), KERNEL(getpid, 0));
   *serial_text++ = '-';
   int result = -EEXIST;
   for (uint64_t serial = 0; result == -EEXIST; serial++) {
     stpcpy(print_decimal(serial_text, serial), SAMPLER_TRACE_SUFFIX);
-    result = keep(&trace, O_CREAT | O_EXCL, &status);
+    result = replace(&trace, O_CREAT | O_EXCL);
   }
-  return result >= 0 || give_up();
+  /* The process may have to open it again as another user. */
+  if (result >= 0 && is_drop_folder)
+    KERNEL(fchmod, result, 0666);
+  /* Samples do not name their process, so all in one trace must go by the same mappings. */
+  return result >= 0 || (!has_own_mappings && is_still_ours(&trace, trace.descriptor, &status)) ||
+         give_up(NOTE_NO_TRACE);
 }
 
 int files_mappings(void) {
@@ -133,11 +130,13 @@ bool files_append(const char *text, size_t size) {
     return false;
   struct stat status = {0};
   int descriptor = descriptor_of(&trace, &status);
+  if (descriptor < 0)
+    return give_up(NOTE_NO_TRACE);
   /* Writing at the size limit raises SIGXFSZ.  Half of it leaves room for the other threads. */
-  if (descriptor < 0 || status.st_size + size > limit_of(RLIMIT_FSIZE) / 2)
-    return give_up();
+  if (status.st_size + size > limit_of(RLIMIT_FSIZE) / 2)
+    return give_up(NOTE_WRITE_FAILED);
   if (KERNEL(write, descriptor, text, size) == (long)size)
     return true;
   KERNEL(ftruncate, descriptor, status.st_size);
-  return give_up();
+  return give_up(NOTE_WRITE_FAILED);
 }

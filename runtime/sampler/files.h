@@ -10,7 +10,8 @@
 /* Make FOLDER if need be.  It stays the same one if the program changes directory. */
 bool files_choose_folder(const char *folder);
 
-/* Start a trace for this process, dropping a parent's.  There must be only one thread. */
+/* Start a trace for this process.  There must be only one thread.  A child that can open neither
+   file, as after chroot, shares its parent's. */
 bool files_open(void);
 
 /* Append all of TEXT to the trace or none of it.  After a failure nothing more is written. */
@@ -18,8 +19,5 @@ bool files_append(const char *text, size_t size);
 
 /* A descriptor of /proc/self/maps, or a negative number. */
 int files_mappings(void);
-
-/* Leave one of interface.h's notes. */
-void files_note(const char *note);
 
 #endif

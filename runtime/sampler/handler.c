@@ -6,8 +6,7 @@
 #include <time.h>
 
 #include "runtime/sampler/engine.h"
-#include "runtime/sampler/files.h"
-#include "runtime/sampler/interface.h"
+#include "runtime/sampler/notes.h"
 
 /* Threads on different processors get their signals at the same tick. */
 enum { MAX_ENGINES = 64 };
@@ -18,16 +17,12 @@ enum { MAX_ENGINES = 64 };
    start. */
 enum { NANOSECONDS_PER_SAMPLE = 250000, SAMPLES_ON_CREDIT = 100 };
 
+/* Under a limit on memory, the engines take at most one part in so many. */
+enum { SHARES_OF_MEMORY = 8 };
+
 enum { KERNEL_SA_RESTORER = 0x04000000, EFLAGS_ALIGNMENT_CHECK = 1 << 18 };
 
 typedef void signal_handler(int, siginfo_t *, void *);
-
-struct kernel_sigaction {
-  signal_handler *handler;
-  unsigned long flags;
-  void (*restorer)(void);
-  uint64_t mask;
-};
 
 static struct slot {
   _Alignas(64) atomic_bool is_busy;
@@ -68,7 +63,23 @@ void handler_forget_code(void) {
   code_generation++;
 }
 
+void handler_pause(void) {
+  for (struct slot *slot = slots; slot < slots + MAX_ENGINES; slot++) {
+    while (atomic_exchange(&slot->is_busy, true))
+      KERNEL(nanosleep, &(struct timespec){.tv_nsec = NANOSECONDS_PER_SAMPLE}, NULL);
+    if (slot->engine)
+      engine_free(slot->engine);
+    slot->engine = NULL;
+  }
+}
+
+void handler_resume(void) {
+  for (struct slot *slot = slots; slot < slots + MAX_ENGINES; slot++)
+    slot->is_busy = false;
+}
+
 void handler_after_fork(void) {
+  is_stopped = false;
   times = (struct thread_times){0};
   for (struct slot *slot = slots; slot < slots + MAX_ENGINES; slot++) {
     if (slot->engine)
@@ -116,7 +127,7 @@ static void take_samples_due(struct slot *slot, const ucontext_t *context) {
   times.program_runs_until = start + 2 * spent;
 }
 
-/* The signal's stack may be a small one of the program's. */
+/* By a bare system call, the program may have given the signal a small stack. */
 static void sample_on_engine_stack(struct slot *slot, const ucontext_t *context) {
   void (*function)(struct slot *, const ucontext_t *) = take_samples_due;
   uint8_t *top = slot->engine->stack + sizeof slot->engine->stack;
@@ -128,13 +139,21 @@ static void sample_on_engine_stack(struct slot *slot, const ucontext_t *context)
                    : "rbx", "rdx", "r8", "r9", "r10", "r11", "cc", "memory");
 }
 
+static void make_engine(struct slot *slot) {
+  uint64_t needed = (slot - slots + 1) * sizeof *slot->engine * SHARES_OF_MEMORY;
+  if (needed <= limit_of(RLIMIT_AS) && needed <= limit_of(RLIMIT_DATA))
+    slot->engine = engine_new();
+  if (!slot->engine)
+    leave_note(NOTE_NO_MEMORY);
+}
+
 static void on_timer(const ucontext_t *context) {
   for (struct slot *slot = slots; slot < slots + MAX_ENGINES; slot++) {
     if (atomic_exchange(&slot->is_busy, true))
       continue;
-    if (!slot->engine)
-      slot->engine = engine_new();
-    if (slot->engine)
+    if (!slot->engine && !is_stopped)
+      make_engine(slot);
+    if (slot->engine && !is_stopped)
       sample_on_engine_stack(slot, context);
     slot->is_busy = false;
     return;
@@ -152,6 +171,14 @@ static void on_signal(int number, siginfo_t *info, void *context) {
 /* Debuggers and unwinders know a signal's frame by these very bytes. */
 void return_from_signal(void) __attribute__((visibility("hidden")));
 __asm__(".pushsection .text; nop; return_from_signal: movq $15, %rax; syscall; .popsection");
+
+bool handler_is_in_reach(void) {
+  struct kernel_sigaction action = {.handler = on_signal};
+  uint64_t blocked = 0;
+  KERNEL(rt_sigaction, SAMPLE_SIGNAL, NULL, &action, sizeof action.mask);
+  KERNEL(rt_sigprocmask, SIG_BLOCK, NULL, &blocked, sizeof blocked);
+  return action.handler == on_signal && !(blocked & SAMPLE_SIGNAL_BIT);
+}
 
 void handler_install(void) {
   struct kernel_sigaction action = {0};

@@ -19,9 +19,17 @@ uint64_t handler_set_rate(unsigned rate);
    handler, which it does for the first thread. */
 void handler_install(void);
 
+/* False if something has put another handler in its place, or the calling thread blocks it. */
+bool handler_is_in_reach(void);
+
 /* Take no more samples in this process. */
 void handler_stop(void);
 bool handler_is_stopped(void);
+
+/* Wait for the samples that are being taken, and unmap the engines.  None is made again before
+   handler_resume.  The caller must have blocked all signals. */
+void handler_pause(void);
+void handler_resume(void);
 
 /* Code was unloaded. */
 void handler_forget_code(void);

@@ -2,101 +2,65 @@
 #include "runtime/sampler/modules.h"
 
 #include <elf.h>
+#include <link.h>
 #include <string.h>
+#include <sys/auxv.h>
 
 enum { MAX_NOTE_BYTES = 4096 };
 
-struct mapping {
-  uint64_t start, end, offset, inode;
-  const char *permissions, *path;
+/* Only a list that is being changed could seem longer. */
+enum { MAX_LOADED_FILES = 4 * MAX_MODULES };
+
+struct loading {
+  struct modules *modules;
+  uint64_t inode, header; /* Of the file that the latest lines were about. */
 };
 
-/* The first mapping of the file that the latest lines were about. */
-struct file_start {
-  uint64_t inode, header;
-};
+static char program_path[PATH_MAX];
 
-static uint64_t parse_number(const char **text, unsigned base) {
-  uint64_t value = 0;
-  for (;; ++*text) {
-    char c = **text;
-    unsigned digit = c >= '0' && c <= '9' ? c - '0' : c >= 'a' && c <= 'f' ? c - 'a' + 10 : 16;
-    if (digit >= base)
-      return value;
-    value = value * base + digit;
-  }
+void modules_locate_program(void) {
+  KERNEL(readlink, "/proc/self/exe", program_path, sizeof program_path - 1);
 }
 
-static bool skip_past(const char **text, char separator) {
-  while (**text && **text != separator)
-    ++*text;
-  if (!**text)
-    return false;
-  while (**text == separator)
-    ++*text;
-  return true;
+/* NULL if there is no room. */
+static const char *keep_path(struct modules *modules, const char *path) {
+  size_t size = strlen(path) + 1;
+  if (size > sizeof modules->paths - modules->path_bytes)
+    return NULL;
+  modules->path_bytes += size;
+  return memcpy(modules->paths + modules->path_bytes - size, path, size);
 }
 
-/* START-END PERMISSIONS OFFSET DEVICE INODE PATH */
-static bool parse_mapping(const char *line, struct mapping *mapping) {
-  mapping->start = parse_number(&line, 16);
-  if (*line++ != '-')
-    return false;
-  mapping->end = parse_number(&line, 16);
-  if (!skip_past(&line, ' '))
-    return false;
-  mapping->permissions = line;
-  if (!skip_past(&line, ' ') || line - mapping->permissions != sizeof "r-xp")
-    return false;
-  mapping->offset = parse_number(&line, 16);
-  if (!skip_past(&line, ':') || !skip_past(&line, ' '))
-    return false;
-  mapping->inode = parse_number(&line, 10);
-  skip_past(&line, ' ');
-  mapping->path = line;
-  return true;
+/* The kernel lists some anonymous memory as files. */
+static bool is_file(const struct mapping *mapping) {
+  return mapping->inode && strcmp(mapping->path, "/anon_hugepage (deleted)") != 0 &&
+         mapping->permissions[3] == 'p';
 }
 
-static void add_mapping(struct modules *modules, const char *line, struct file_start *file) {
-  struct mapping mapping;
-  if (!parse_mapping(line, &mapping))
+static void add_mapping(const struct mapping *mapping, void *data) {
+  struct loading *loading = data;
+  struct modules *modules = loading->modules;
+  bool is_vdso = !strcmp(mapping->path, "[vdso]");
+  if (is_vdso || (is_file(mapping) && mapping->inode != loading->inode))
+    *loading = (struct loading){modules, mapping->inode, mapping->offset ? 0 : mapping->start};
+  if (mapping->permissions[2] != 'x' || modules->count == MAX_MODULES ||
+      (modules->count && mapping->start < modules->list[modules->count - 1].end))
     return;
-  bool is_vdso = !strcmp(mapping.path, "[vdso]");
-  if (is_vdso || (mapping.inode && mapping.inode != file->inode))
-    *file = (struct file_start){mapping.inode, mapping.offset ? 0 : mapping.start};
-  size_t path_size = strlen(mapping.path) + 1;
-  if (mapping.permissions[2] != 'x' || modules->count == MAX_MODULES ||
-      path_size > sizeof modules->paths - modules->path_bytes ||
-      (modules->count && mapping.start < modules->list[modules->count - 1].end))
-    return;
-  bool is_fixed = (mapping.inode || is_vdso) && !memcmp(mapping.permissions, "r-xp", 4);
-  modules->list[modules->count++] = (struct module){
-      .start = mapping.start,
-      .end = mapping.end,
-      .offset = mapping.offset,
-      .header = is_fixed ? file->header : 0,
-      .path = memcpy(modules->paths + modules->path_bytes, mapping.path, path_size)};
-  modules->path_bytes += path_size;
+  const char *path = keep_path(modules, mapping->path);
+  if (path)
+    modules->list[modules->count++] =
+        (struct module){.start = mapping->start,
+                        .end = mapping->end,
+                        .offset = mapping->offset,
+                        .header = is_file(mapping) || is_vdso ? loading->header : 0,
+                        .path = path};
 }
 
 void modules_load(struct modules *modules, int descriptor) {
   modules->missed = false;
   modules->count = modules->path_bytes = 0;
   snapshot_clear(&modules->images);
-  struct file_start file = {0};
-  size_t kept = 0;
-  for (long offset = 0, size;; offset += size) {
-    size = KERNEL(pread64, descriptor, modules->text + kept, sizeof modules->text - kept, offset);
-    if (size <= 0)
-      return;
-    char *line = modules->text, *end = line + kept + size;
-    for (char *newline; (newline = memchr(line, '\n', end - line)); line = newline + 1) {
-      *newline = '\0';
-      add_mapping(modules, line, &file);
-    }
-    kept = end - line;
-    memmove(modules->text, line, kept);
-  }
+  mappings_visit(descriptor, modules->text, add_mapping, &(struct loading){.modules = modules});
 }
 
 static void find_build_id(struct snapshot *images, struct module *module, uint64_t notes,
@@ -117,9 +81,11 @@ static void find_build_id(struct snapshot *images, struct module *module, uint64
   }
 }
 
-static bool inspect(struct snapshot *images, struct module *module) {
+/* Read the ELF header at module->header.  CODE becomes the last executable segment that overlaps
+   the module, at its address in memory, and is left alone if none does. */
+static bool inspect(struct snapshot *images, struct module *module, Elf64_Phdr *code) {
   Elf64_Ehdr header;
-  if (!snapshot_read(images, module->header, &header, sizeof header) ||
+  if (!module->header || !snapshot_read(images, module->header, &header, sizeof header) ||
       memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_ident[EI_CLASS] != ELFCLASS64)
     return false;
   uint64_t bias = 0;
@@ -132,13 +98,51 @@ static bool inspect(struct snapshot *images, struct module *module) {
     if (segment.p_type == PT_LOAD && !has_bias) {
       bias = module->header - (segment.p_vaddr - segment.p_offset);
       has_bias = true;
-    } else if (segment.p_type == PT_GNU_EH_FRAME) {
-      module->unwind_table = bias + segment.p_vaddr;
-    } else if (segment.p_type == PT_NOTE) {
-      find_build_id(images, module, bias + segment.p_vaddr, &segment);
     }
+    segment.p_vaddr += bias;
+    if (segment.p_type == PT_LOAD && segment.p_flags & PF_X && segment.p_vaddr < module->end &&
+        module->start < segment.p_vaddr + segment.p_memsz)
+      *code = segment;
+    else if (segment.p_type == PT_GNU_EH_FRAME)
+      module->unwind_table = segment.p_vaddr;
+    else if (segment.p_type == PT_NOTE)
+      find_build_id(images, module, segment.p_vaddr, &segment);
   }
   return true;
+}
+
+static const char *fetch_path(struct modules *modules, uint64_t address) {
+  for (size_t i = 0; i < PATH_MAX; i++) {
+    if (!snapshot_read(&modules->images, address + i, &modules->text[i], 1))
+      return NULL;
+    if (!modules->text[i])
+      return keep_path(modules, i ? modules->text : program_path);
+  }
+  return NULL;
+}
+
+/* A program may put a copy of its code in the code's place, to have it in huge pages.  The kernel
+   then names no file, but the dynamic linker's list still does. */
+static bool find_original(struct modules *modules, struct module *module) {
+  struct link_map file = {.l_next = _r_debug.r_map};
+  for (size_t i = 0; i < MAX_LOADED_FILES && file.l_next &&
+                     snapshot_read(&modules->images, (uintptr_t)file.l_next, &file, sizeof file);
+       i++) {
+    struct module found = {.start = module->start,
+                           .end = module->end,
+                           .header = i ? file.l_addr : getauxval(AT_PHDR) & -PAGE_BYTES};
+    Elf64_Phdr code = {0};
+    if (!inspect(&modules->images, &found, &code) || !code.p_memsz)
+      continue;
+    uint64_t first_page = code.p_vaddr & -PAGE_BYTES;
+    found.start = found.start > first_page ? found.start : first_page;
+    found.offset = code.p_offset + (found.start - code.p_vaddr);
+    found.path = fetch_path(modules, (uintptr_t)file.l_name);
+    if (found.path)
+      *module = found;
+    return found.path;
+  }
+  return false;
 }
 
 struct module *modules_find(struct modules *modules, uint64_t address) {
@@ -155,7 +159,8 @@ struct module *modules_find(struct modules *modules, uint64_t address) {
     modules->missed = true;
     return NULL;
   }
-  if (module->header && !module->inspected && !inspect(&modules->images, module))
+  if (!module->inspected && !inspect(&modules->images, module, &(Elf64_Phdr){0}) &&
+      !find_original(modules, module))
     module->header = 0;
   module->inspected = true;
   return module->header ? module : NULL;

@@ -3,15 +3,14 @@
 #ifndef CSSPGO_SAMPLER_MODULES_H
 #define CSSPGO_SAMPLER_MODULES_H
 
-#include <limits.h>
-
+#include "runtime/sampler/mappings.h"
 #include "runtime/sampler/snapshot.h"
 
 enum { MAX_MODULES = 2048, MAX_BUILD_ID_BYTES = 64, MODULE_PATH_BYTES = 256 << 10 };
 
 struct module {
   uint64_t start, end, offset;
-  uint64_t header;       /* Where its ELF header should be; 0 for generated or writable code. */
+  uint64_t header;       /* Where its ELF header should be; 0 for generated code. */
   uint64_t unwind_table; /* .eh_frame_hdr, or 0. */
   const char *path;
   bool inspected; /* The header has been read. */
@@ -24,9 +23,12 @@ struct modules {
   size_t count, path_bytes;
   struct module list[MAX_MODULES]; /* By address. */
   char paths[MODULE_PATH_BYTES];
-  char text[4 * PATH_MAX];
+  char text[MAPPINGS_BUFFER_BYTES];
   struct snapshot images; /* Code and tables, kept from sample to sample. */
 };
+
+/* Ask for the path of the program, while /proc is surely in reach. */
+void modules_locate_program(void);
 
 /* Start anew from DESCRIPTOR, which is open on /proc/self/maps. */
 void modules_load(struct modules *modules, int descriptor);

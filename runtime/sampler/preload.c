@@ -1,32 +1,40 @@
 /* SPDX-License-Identifier: MIT */
-/* The library's start, and the few functions of libc that it has to see being called. */
+/* The functions of libc that the sampler has to see being called. */
+/* With this, <setjmp.h> would give siglongjmp the name of its checking version. */
+#undef _FORTIFY_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
+#include <linux/seccomp.h>
 #include <pthread.h>
+#include <setjmp.h>
 #include <stdarg.h>
-#include <stdatomic.h>
-#include <stdlib.h>
-#include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <threads.h>
+#include <unistd.h>
 
-#include "runtime/sampler/files.h"
+#include "runtime/sampler/delivery.h"
+#include "runtime/sampler/go_runtime.h"
 #include "runtime/sampler/handler.h"
-#include "runtime/sampler/interface.h"
-#include "runtime/sampler/snapshot.h"
-#include "runtime/sampler/thread.h"
+#include "runtime/sampler/kernel.h"
+#include "runtime/sampler/locking.h"
+#include "runtime/sampler/process.h"
+#include "runtime/sampler/signal_stack.h"
 
 #define EXPORTED __attribute__((visibility("default")))
+/* Export the function TARGET, which has the same type, as NAME. */
+#define EXPORT_AS(name, target) __asm__(".globl " #name "; .set " #name ", " #target)
+
+_Noreturn void __longjmp_chk(sigjmp_buf env, int val);
+/* <signal.h> has this one deprecated. */
+sighandler_t hold_or_set(int sig, sighandler_t handler) __asm__("sigset");
 
 /* The definition of NAME that this library hides.  Other libraries' constructors may call before
    ours has run, and signal handlers after. */
-#define NEXT(name) ((__typeof__(name) *)find_next(&next_##name, #name))
+#define NEXT(name) NEXT_LIKE(name, name)
+#define NEXT_LIKE(name, model) ((__typeof__(model) *)find_next(&next_##name, #name))
 static void *_Atomic next_pthread_create, *_Atomic next_thrd_create, *_Atomic next_dlclose,
-    *_Atomic next_sigaction, *_Atomic next_prctl;
-
-static pthread_once_t started = PTHREAD_ONCE_INIT;
-static uint64_t period; /* 0 if this process is not sampled. */
-static pthread_key_t thread_exit_key;
+    *_Atomic next_sigaction, *_Atomic next_signal, *_Atomic next_sysv_signal, *_Atomic next_sigset,
+    *_Atomic next___longjmp_chk, *_Atomic next__Fork, *_Atomic next_prctl;
 
 static void *find_next(void *_Atomic *next, const char *name) {
   if (!*next)
@@ -34,97 +42,20 @@ static void *find_next(void *_Atomic *next, const char *name) {
   return *next;
 }
 
-static const char *setting(const char *variable) {
-  const char *value = getenv(variable);
-  return value && *value ? value : NULL;
+__attribute__((constructor)) static void start(void) {
+  (void)NEXT(sigaction), (void)NEXT(signal), (void)NEXT(sysv_signal);
+  (void)NEXT_LIKE(sigset, signal), (void)NEXT(__longjmp_chk), (void)NEXT(_Fork), (void)NEXT(prctl);
+  process_is_sampled();
 }
 
-/* 0 if the setting is bad. */
-static unsigned chosen_rate(void) {
-  const char *text = setting(SAMPLER_RATE_VARIABLE);
-  if (!text)
-    return SAMPLER_DEFAULT_RATE;
-  char *end;
-  unsigned long rate = strtoul(text, &end, 10);
-  return *end || rate > SAMPLER_MAX_RATE ? 0 : rate;
+long with_errno(long result) {
+  if ((unsigned long)result <= -(unsigned long)PAGE_BYTES)
+    return result;
+  errno = -result;
+  return -1;
 }
 
-static bool can_read_own_memory(void) {
-  char original = 0, copy;
-  return files_mappings() >= 0 &&
-         fetch_memory(KERNEL(gettid, 0), (uintptr_t)&original, &copy, sizeof copy);
-}
-
-/* Every sanitizer has this, and a memcpy that must not run in a signal handler that it cannot see.
- */
-extern void __sanitizer_set_report_path(const char *path) __attribute__((weak));
-
-/* The note that says why this process cannot be sampled, or NULL. */
-static const char *find_obstacle(void) {
-  if (__sanitizer_set_report_path)
-    return SAMPLER_NOTE_SANITIZER;
-  return can_read_own_memory() ? NULL : SAMPLER_NOTE_NO_MEMORY_ACCESS;
-}
-
-static void on_thread_exit(void *unused) {
-  (void)unused;
-  thread_stop();
-}
-
-static void on_fork(void) {
-  if (handler_is_stopped())
-    return;
-  handler_after_fork();
-  if (files_open())
-    thread_after_fork();
-  else
-    handler_stop();
-}
-
-static void start_this_thread(void *signal_stack, const void *stack_top) {
-  if (!handler_is_stopped() && pthread_setspecific(thread_exit_key, &period) == 0)
-    thread_start(period, signal_stack, stack_top);
-  else
-    signal_stack_free(signal_stack);
-}
-
-static bool prepare_process(void) {
-  const char *folder = setting(SAMPLER_FOLDER_VARIABLE);
-  /* A set-uid program must not write where its caller says. */
-  if (getauxval(AT_SECURE) || !files_choose_folder(folder ? folder : SAMPLER_DEFAULT_FOLDER) ||
-      !files_open())
-    return false;
-  unsigned rate = chosen_rate();
-  const char *obstacle = rate ? find_obstacle() : SAMPLER_NOTE_BAD_RATE;
-  if (obstacle) {
-    files_note(obstacle);
-    return false;
-  }
-  if (pthread_key_create(&thread_exit_key, on_thread_exit) || pthread_atfork(NULL, NULL, on_fork))
-    return false;
-  period = handler_set_rate(rate);
-  return true;
-}
-
-static void start_process(void) {
-  int saved_errno = errno;
-  (void)NEXT(sigaction);
-  (void)NEXT(prctl);
-  void *signal_stack = prepare_process() ? signal_stack_new() : NULL;
-  if (signal_stack) {
-    handler_install();
-    /* The kernel puts these bytes above the main thread's first frame. */
-    start_this_thread(signal_stack, (const void *)getauxval(AT_RANDOM));
-  }
-  errno = saved_errno;
-}
-
-__attribute__((constructor)) static bool is_sampled(void) {
-  pthread_once(&started, start_process);
-  return period && !handler_is_stopped();
-}
-
-/* It travels to the new thread in the stack for its signals. */
+/* It travels to the new thread in the memory from thread_new. */
 struct thread_call {
   void *(*posix_routine)(void *);
   thrd_start_t c11_routine;
@@ -132,7 +63,7 @@ struct thread_call {
 };
 
 static struct thread_call *new_thread_call(struct thread_call call) {
-  struct thread_call *copy = is_sampled() ? signal_stack_new() : NULL;
+  struct thread_call *copy = process_is_sampled() ? (void *)thread_new() : NULL;
   if (copy)
     *copy = call;
   return copy;
@@ -140,23 +71,23 @@ static struct thread_call *new_thread_call(struct thread_call call) {
 
 static void after_thread_creation(struct thread_call *call, bool created) {
   if (!created)
-    signal_stack_free(call);
+    thread_free((struct thread *)call);
   handler_install();
 }
 
-static struct thread_call enter_thread(struct thread_call *copy, const void *stack_top) {
+static struct thread_call enter_thread(struct thread_call *copy) {
   struct thread_call call = *copy;
-  start_this_thread(copy, stack_top);
+  process_add_thread((struct thread *)copy);
   return call;
 }
 
 static void *run_posix_thread(void *copy) {
-  struct thread_call call = enter_thread(copy, __builtin_frame_address(0));
+  struct thread_call call = enter_thread(copy);
   return call.posix_routine(call.argument);
 }
 
 static int run_c11_thread(void *copy) {
-  struct thread_call call = enter_thread(copy, __builtin_frame_address(0));
+  struct thread_call call = enter_thread(copy);
   return call.c11_routine(call.argument);
 }
 
@@ -187,29 +118,132 @@ EXPORTED int dlclose(void *handle) {
   return result;
 }
 
-EXPORTED int sigaltstack(const stack_t *ss, stack_t *oss) {
-  int result = thread_set_signal_stack(ss, oss);
-  if (result == 0)
-    return 0;
-  errno = -result;
-  return -1;
+EXPORTED pid_t _Fork(void) {
+  pid_t child = NEXT(_Fork)();
+  if (child == 0)
+    process_after_fork();
+  return child;
 }
 
-/* A handler on a separate stack may need all of it, so samples wait until it has returned. */
+static int set_signal_stack(const stack_t *stack, stack_t *previous) {
+  return delivery_is_moving() ? signal_stack_set(stack, previous)
+                              : KERNEL(sigaltstack, stack, previous);
+}
+
+EXPORTED int sigaltstack(const stack_t *ss, stack_t *oss) {
+  return with_errno(set_signal_stack(ss, oss));
+}
+
+/* It allows a jump to a lower address only from the signal stack, for which it asks the kernel. */
+EXPORTED void __longjmp_chk(sigjmp_buf env, int val) {
+  if (signal_stack_is_in_use())
+    siglongjmp(env, val);
+  NEXT(__longjmp_chk)(env, val);
+  __builtin_unreachable();
+}
+
+static void *wrap(void *handler) {
+  return process_has_sanitizer() ? handler : delivery_wrap(handler);
+}
+
+/* No mask may hold back the sampler's signal: it would wait for the next ppoll or sigsuspend, and
+   interrupt that.  libc's own functions never put it in one, but memset does. */
 EXPORTED int sigaction(int sig, const struct sigaction *act, struct sigaction *oact) {
-  struct sigaction shielded;
-  if (act && act->sa_flags & SA_ONSTACK) {
-    shielded = *act;
-    shielded.sa_mask.__val[0] |= SAMPLE_SIGNAL_BIT;
-    act = &shielded;
+  struct sigaction wrapped;
+  if (act) {
+    if (delivery_is_moving() && is_action_of_go(act))
+      delivery_stop_moving();
+    wrapped = *act;
+    wrapped.sa_handler = wrap(act->sa_handler);
+    wrapped.sa_mask.__val[0] &= ~SAMPLE_SIGNAL_BIT;
   }
-  int result = NEXT(sigaction)(sig, act, oact);
-  if (result == 0 && oact && oact->sa_flags & SA_ONSTACK)
-    oact->sa_mask.__val[0] &= ~SAMPLE_SIGNAL_BIT;
+  int result = NEXT(sigaction)(sig, act ? &wrapped : NULL, oact);
+  if (result == 0 && oact)
+    oact->sa_handler = delivery_unwrap(oact->sa_handler);
+  return result;
+}
+EXPORT_AS(__sigaction, sigaction);
+
+EXPORTED sighandler_t signal(int sig, sighandler_t handler) {
+  return delivery_unwrap(NEXT(signal)(sig, wrap(handler)));
+}
+EXPORT_AS(bsd_signal, signal);
+EXPORT_AS(ssignal, signal);
+
+EXPORTED sighandler_t sysv_signal(int sig, sighandler_t handler) {
+  return delivery_unwrap(NEXT(sysv_signal)(sig, wrap(handler)));
+}
+EXPORT_AS(__sysv_signal, sysv_signal);
+
+EXPORTED sighandler_t hold_or_set(int sig, sighandler_t handler) {
+  return delivery_unwrap(NEXT_LIKE(sigset, signal)(sig, wrap(handler)));
+}
+
+static long set_kernels_action(int number, const struct kernel_sigaction *action,
+                               struct kernel_sigaction *previous, size_t mask_size) {
+  struct kernel_sigaction wrapped;
+  if (action) {
+    wrapped = *action;
+    wrapped.handler = wrap(action->handler);
+    wrapped.mask &= ~SAMPLE_SIGNAL_BIT;
+  }
+  long result = KERNEL(rt_sigaction, number, action ? &wrapped : NULL, previous, mask_size);
+  if (result == 0 && previous)
+    previous->handler = delivery_unwrap(previous->handler);
   return result;
 }
 
-/* A program on its way into a seccomp filter could be killed for the sampler's system calls. */
+/* Some libraries make this call to learn whether MASK can be read. */
+static long set_kernels_mask(int how, const uint64_t *mask, uint64_t *previous, size_t size) {
+  long result = KERNEL(rt_sigprocmask, how, mask, previous, size);
+  if (result == 0 && mask && *mask & SAMPLE_SIGNAL_BIT)
+    KERNEL(rt_sigprocmask, SIG_UNBLOCK, &(uint64_t){SAMPLE_SIGNAL_BIT}, NULL, size);
+  return result;
+}
+
+static int lock_memory(int flags) {
+  uint64_t mask = 0;
+  if (!process_pause(&mask))
+    return KERNEL(mlockall, flags);
+  int result = lock_programs_memory(flags);
+  process_resume(mask);
+  return result;
+}
+
+EXPORTED int mlockall(int flags) {
+  return with_errno(lock_memory(flags));
+}
+
+/* The engines are made again if the new limit has room for them. */
+static int set_limit(pid_t process, int resource, const void *limit, void *previous) {
+  uint64_t mask = 0;
+  bool pauses = limit && (resource == RLIMIT_AS || resource == RLIMIT_DATA) && process_pause(&mask);
+  int result = KERNEL(prlimit64, process, resource, limit, previous);
+  if (pauses)
+    process_resume(mask);
+  return result;
+}
+
+EXPORTED int setrlimit(__rlimit_resource_t resource, const struct rlimit *rlimits) {
+  return with_errno(set_limit(0, resource, rlimits, NULL));
+}
+EXPORT_AS(setrlimit64, setrlimit);
+
+EXPORTED int prlimit(pid_t pid, enum __rlimit_resource resource, const struct rlimit *new_limit,
+                     struct rlimit *old_limit) {
+  return with_errno(set_limit(pid, resource, new_limit, old_limit));
+}
+EXPORT_AS(prlimit64, prlimit);
+
+/* A filter may follow PR_SET_NO_NEW_PRIVS by a bare system call.  Libraries find out what the
+   kernel supports by calls that have no filter. */
+static void before_prctl(int option, long mode, long filter) {
+  if (option == PR_SET_NO_NEW_PRIVS || (option == PR_SET_SECCOMP && mode == SECCOMP_MODE_STRICT))
+    process_enter_sandbox(NULL);
+  else if (option == PR_SET_SECCOMP && mode == SECCOMP_MODE_FILTER && filter)
+    process_enter_sandbox((const void *)filter);
+}
+
 EXPORTED int prctl(int option, ...) {
   unsigned long arguments[4];
   va_list list;
@@ -217,10 +251,39 @@ EXPORTED int prctl(int option, ...) {
   for (size_t i = 0; i < 4; i++)
     arguments[i] = va_arg(list, unsigned long);
   va_end(list);
-  if ((option == PR_SET_NO_NEW_PRIVS || option == PR_SET_SECCOMP) && is_sampled()) {
-    files_note(SAMPLER_NOTE_SANDBOX);
-    thread_stop();
-    handler_stop();
-  }
+  before_prctl(option, arguments[0], arguments[1]);
   return NEXT(prctl)(option, arguments[0], arguments[1], arguments[2], arguments[3]);
+}
+
+static long make_watched_call(int number, long a, long b, long c, long d, long e) {
+  switch (number) {
+  case SYS_sigaltstack:
+    return set_signal_stack((const void *)a, (void *)b);
+  case SYS_rt_sigaction:
+    return set_kernels_action(a, (const void *)b, (void *)c, d);
+  case SYS_rt_sigprocmask:
+    return set_kernels_mask(a, (const void *)b, (void *)c, d);
+  case SYS_mlockall:
+    return lock_memory(a);
+  case SYS_prlimit64:
+    return set_limit(a, b, (const void *)c, (void *)d);
+  case SYS_prctl:
+    before_prctl(a, b, c);
+    break;
+  case SYS_seccomp:
+    if ((int)a == SECCOMP_SET_MODE_FILTER || ((int)a == SECCOMP_SET_MODE_STRICT && !(int)b))
+      before_prctl(PR_SET_SECCOMP, (int)a ? SECCOMP_MODE_FILTER : SECCOMP_MODE_STRICT, c);
+    break;
+  default:
+    break;
+  }
+  long result = kernel_call(number, a, b, c, d, e, 0);
+  if (result == 0 && (number == SYS_fork || number == SYS_clone))
+    process_after_fork();
+  return result;
+}
+
+/* For syscall.S. */
+long watched_call(int number, long a, long b, long c, long d, long e) {
+  return with_errno(make_watched_call(number, a, b, c, d, e));
 }

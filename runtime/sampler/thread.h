@@ -1,25 +1,28 @@
 /* SPDX-License-Identifier: MIT */
-/* Each thread's timer, and the stack that its signals arrive on.  thread_* act on the caller. */
+/* Each thread's timer, and the memory that its signals arrive on. */
 #ifndef CSSPGO_SAMPLER_THREAD_H
 #define CSSPGO_SAMPLER_THREAD_H
 
-#include <signal.h>
+#include <stdbool.h>
 #include <stdint.h>
 
-/* A stack for some thread's signals, or NULL.  Until thread_start takes it over, it is just memory
-   that malloc knows nothing of. */
-void *signal_stack_new(void);
-void signal_stack_free(void *stack);
+/* Memory for one thread, or NULL.  Until thread_start takes it over, the caller may keep a few
+   words at its address, and may give it back. */
+struct thread *thread_new(void);
+void thread_free(struct thread *thread);
 
-/* Signal the thread after each PERIOD nanoseconds of user time.  Its frames lie below STACK_TOP. */
-void thread_start(uint64_t period, void *signal_stack, const void *stack_top);
+/* Signal the calling thread after each PERIOD nanoseconds of user time, or no longer. */
+void thread_start(struct thread *thread, uint64_t period);
 void thread_stop(void);
 
-/* A child of fork has its parent's stacks but no timer. */
-void thread_after_fork(void);
+/* Delete the timers of all threads. */
+void threads_stop_timers(void);
 
-/* sigaltstack as the program should see it, which is without the sampler's stack.  Returns 0 or a
-   negative errno. */
-int thread_set_signal_stack(const stack_t *stack, stack_t *previous);
+/* A child of fork has its parent's stacks but no timer. */
+void threads_after_fork(void);
+void thread_start_timer(uint64_t period);
+
+/* True if ADDRESS is in memory from thread_new. */
+bool threads_own(uint64_t address);
 
 #endif

@@ -3,7 +3,7 @@
 load sampling
 
 setup_file() {
-  build_programs faults signals processes changing_code forbid
+  build_programs faults signals handlers processes changing_code forbid
 }
 
 @test "a load that runs into a guard page" { survives faults guard_page lead_up; }
@@ -35,15 +35,18 @@ setup_file() {
 @test "a handler that fills its own sigaltstack" { survives signals own_signal_stack busy; }
 @test "setuid and cancellation reach other threads" { survives signals setuid_and_cancel busy; }
 
-@test "a sigaltstack that is too small is left alone" {
-  survives signals tiny_signal_stack busy
-  equals "$(notes)" note-signal-stack
-}
-
-@test "a sigaltstack in a local variable is left alone" {
-  survives signals local_signal_stack busy
-  equals "$(notes)" note-signal-stack
-}
+@test "a tiny sigaltstack is left alone" { survives signals tiny_signal_stack busy; }
+@test "a sigaltstack in a local variable is left alone" { survives signals local_signal_stack busy; }
+@test "an SA_ONSTACK handler has its thread's stack" { survives handlers large_frame busy; }
+@test "handlers and stacks set by system call" { survives handlers by_system_call busy; }
+@test "signals that are pending together" { survives handlers pending_together busy; }
+@test "signals on the way into other handlers" { survives handlers storm storm; }
+@test "a handler that switches contexts" { survives handlers preemption task; }
+@test "a handler that returns on another thread" { survives handlers return_on_another_thread busy; }
+@test "no wait in a handler is interrupted" { survives handlers waits work_and_wait; }
+@test "sigaltstack as seen from a handler" { survives handlers stack_states busy; }
+@test "a checked jump out of a stack overflow" { survives handlers stack_overflow busy; }
+@test "a handler that unwinds and changes its context" { survives handlers unwinding busy; }
 
 @test "POSIX and C11 threads" { survives processes threads posix_worker c11_worker; }
 @test "a thread that outlives main" { survives processes main_leaves_first posix_worker; }

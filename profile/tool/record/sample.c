@@ -1,12 +1,14 @@
 #include "profile/tool/record/sample.h"
 
 #include "profile/tool/record/from_samples.h"
+#include "profile/tool/record/lost_samples.h"
 #include "profile/tool/record/supervise.h"
 #include "runtime/sampler/interface.h"
 
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -69,15 +71,44 @@ static char *find_library(GError **error) {
   return NULL;
 }
 
-/* LD_PRELOAD has no quoting, so an awkward path gets a link in DROP_FOLDER. */
+static bool is_readable_by_all(const char *file) {
+  g_autofree char *path = realpath(file, NULL);
+  struct stat status;
+  if (!path || stat(path, &status) != 0 || !(status.st_mode & S_IROTH))
+    return false;
+  for (char *slash; (slash = strrchr(path, '/')) != path;) {
+    *slash = '\0';
+    if (stat(path, &status) != 0 || !(status.st_mode & S_IXOTH))
+      return false;
+  }
+  return true;
+}
+
+static bool copy_library(const char *library, const char *copy, const char *folder) {
+  struct statvfs file_system;
+  g_autofree char *bytes = NULL;
+  size_t size;
+  return statvfs(folder, &file_system) == 0 && !(file_system.f_flag & ST_NOEXEC) &&
+         g_file_get_contents(library, &bytes, &size, NULL) &&
+         g_file_set_contents(copy, bytes, size, NULL) && chmod(copy, 0755) == 0;
+}
+
+/* Root's command may become a user who cannot read the library, and LD_PRELOAD has no quoting.  In
+   those cases DROP_FOLDER gets a copy or a link. */
 static char *preloadable_library(const char *drop_folder, GError **error) {
   static const char special[] = " :$";
   g_autofree char *library = find_library(error);
-  if (!library || !strpbrk(library, special))
+  if (!library)
+    return NULL;
+  g_autofree char *other = g_build_filename(drop_folder, SAMPLER_LIBRARY, NULL);
+  const bool is_other_usable = !strpbrk(other, special);
+  if (is_other_usable && geteuid() == 0 && !is_readable_by_all(library) &&
+      copy_library(library, other, drop_folder))
+    return g_steal_pointer(&other);
+  if (!strpbrk(library, special))
     return g_steal_pointer(&library);
-  g_autofree char *link = g_build_filename(drop_folder, SAMPLER_LIBRARY, NULL);
-  if (!strpbrk(link, special) && symlink(library, link) == 0)
-    return g_steal_pointer(&link);
+  if (is_other_usable && symlink(library, other) == 0)
+    return g_steal_pointer(&other);
   fail(error, "%s: cannot be preloaded from a path with a space, a colon or a dollar sign",
        library);
   return NULL;
@@ -98,43 +129,21 @@ static char **append_to_list(char **environment, const char *variable, const cha
   return g_environ_setenv(environment, variable, longer, true);
 }
 
-static char **sampling_environment(const char *library, const char *folder, unsigned rate) {
+static char **sampling_environment(const char *library, const char *folder, const char *notes,
+                                   unsigned rate) {
   g_autofree char *whole_folder = g_canonicalize_filename(folder, NULL);
   g_autofree char *rate_text = g_strdup_printf("%u", rate);
   char **environment = append_to_list(g_get_environ(), "LD_PRELOAD", library);
   /* Or AddressSanitizer refuses to start after a preloaded library. */
   environment = append_to_list(environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
   environment = g_environ_setenv(environment, SAMPLER_FOLDER_VARIABLE, whole_folder, true);
+  environment = g_environ_setenv(environment, SAMPLER_NOTES_VARIABLE, notes, true);
   return g_environ_setenv(environment, SAMPLER_RATE_VARIABLE, rate_text, true);
-}
-
-static void report_notes(const char *folder) {
-  static const struct {
-    const char *file, *warning;
-  } notes[] = {
-      {SAMPLER_NOTE_BAD_RATE, "a process was not sampled: its " SAMPLER_RATE_VARIABLE " is bad"},
-      {SAMPLER_NOTE_NO_TIMER, "a thread was not sampled: it could not have a timer"},
-      {SAMPLER_NOTE_NO_MEMORY_ACCESS,
-       "a process was not sampled: it may not use process_vm_readv or /proc/self/maps"},
-      {SAMPLER_NOTE_SANITIZER, "a process was not sampled: it runs under a sanitizer"},
-      {SAMPLER_NOTE_NO_LOOK_AHEAD,
-       "a process gave stacks without branches, which make a rougher profile: it may not have "
-       "executable memory, or has another version of Zydis"},
-      {SAMPLER_NOTE_SIGNAL_STACK,
-       "a thread was not sampled while its sigaltstack was too small or a local variable"},
-      {SAMPLER_NOTE_SANDBOX, "a process was sampled only until it entered a sandbox"},
-      {SAMPLER_NOTE_WRITE_FAILED, "a process was sampled only until its samples could not be "
-                                  "written: the disk is full, or it reached a limit on files"}};
-  for (size_t i = 0; i < G_N_ELEMENTS(notes); i++) {
-    g_autofree char *path = g_build_filename(folder, notes[i].file, NULL);
-    if (unlink(path) == 0)
-      report_warning("%s", notes[i].warning);
-  }
 }
 
 /* Every process that loads the sampler makes a trace, empty until the first sample. */
 static bool read_traces(struct sample_collector *samples, const char *folder, const char *program,
-                        GError **error) {
+                        bool has_notes, GError **error) {
   g_autoptr(GDir) listing = g_dir_open(folder, 0, error);
   if (!listing)
     return false;
@@ -142,7 +151,7 @@ static bool read_traces(struct sample_collector *samples, const char *folder, co
   for (const char *name; (name = g_dir_read_name(listing));)
     if (g_str_has_suffix(name, SAMPLER_TRACE_SUFFIX))
       g_ptr_array_add(traces, g_build_filename(folder, name, NULL));
-  if (!traces->len)
+  if (!traces->len && !has_notes)
     return fail(error,
                 "no samples: %s did not load the sampler, which a static or set-uid program never "
                 "does; link it dynamically, or " OTHER_COLLECTORS,
@@ -156,6 +165,8 @@ static bool read_traces(struct sample_collector *samples, const char *folder, co
     if (!add_trace(samples, path, error))
       return false;
   }
+  if (!has_samples && has_notes)
+    return fail(error, "no samples: %s could not be sampled, for the cause above", program);
   return has_samples ||
          fail(error,
               "no samples: %s used too little processor time, or used it in a static program, "
@@ -163,14 +174,15 @@ static bool read_traces(struct sample_collector *samples, const char *folder, co
               program);
 }
 
-static int write_traces(const char *folder, const char *program,
+static int write_traces(const char *folder, const char *program, struct lost_samples *lost,
                         const struct collected_options *collected) {
-  report_notes(folder);
+  const bool has_notes = lost_samples_report(lost);
   g_autoptr(GStringChunk) names = g_string_chunk_new(1 << 16);
   g_autoptr(sample_collector_t) samples = collector_new(names);
   GError *error = NULL;
-  return read_traces(samples, folder, program, &error) ? write_sampled(samples, collected)
-                                                       : report_error(error);
+  return read_traces(samples, folder, program, has_notes, &error)
+             ? write_sampled(samples, collected)
+             : report_error(error);
 }
 
 int record_samples(char **command, const struct sample_options *options,
@@ -181,16 +193,22 @@ int record_samples(char **command, const struct sample_options *options,
       check_processor(&error) ? preloadable_library(drop_folder, &error) : NULL;
   if (!library || (options->kept_folder && !make_empty_folder(folder, &error)))
     return report_error(error);
-  g_auto(GStrv) environment = sampling_environment(library, folder, options->rate);
+  g_autofree char *notes = g_build_filename(drop_folder, "notes", NULL);
+  g_autoptr(lost_samples_t) lost = lost_samples_new(notes, &error);
+  if (!lost)
+    return report_error(error);
+  g_auto(GStrv) environment = sampling_environment(library, folder, notes, options->rate);
   const struct supervised_command supervised = {.argv = command,
                                                 .environment = environment,
                                                 .output_to_stderr =
-                                                    strcmp(collected->output.path, "-") == 0};
+                                                    strcmp(collected->output.path, "-") == 0,
+                                                .poll = lost_samples_poll,
+                                                .data = lost};
   int status;
   if (!supervise(&supervised, &status, &error)) {
     report_error(error);
     return status;
   }
-  const int own_status = write_traces(folder, command[0], collected);
+  const int own_status = write_traces(folder, command[0], lost, collected);
   return status ? status : own_status;
 }
