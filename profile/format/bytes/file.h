@@ -7,11 +7,19 @@
 /* The content of PATH, or NULL.  A regular file is mapped; a pipe is read, and so only once. */
 GBytes *file_load(const char *path, GError **error);
 
-/* Write PATH whole or not at all.  "-" is standard output; a symbolic link, a device or a pipe is
-   written through, never replaced. */
+/* Write PATH whole or not at all.  "-" is standard output.  A symbolic link, a device, a pipe or a
+   descriptor such as /dev/stdout is written through, never replaced or truncated.  A file that
+   cannot be replaced, such as a bind mount, is overwritten in place. */
 bool file_save(const char *path, GBytes *content, GError **error);
 
-/* Whether file_save has a chance, so that a long job can fail before it starts. */
+/* Whether OUTPUT and INPUT are one regular file, by whatever names.  "-" is the standard stream. */
+bool file_is_same(const char *output, const char *input);
+
+/* Fail, before a long job starts, if file_save has no chance with OUTPUT or would destroy one of
+   INPUTS.  That list ends with NULL, or is NULL; names in it that are no files are passed over. */
+bool file_check_output(const char *output, const char *const *inputs, GError **error);
+
+/* file_check_output without inputs. */
 bool file_can_save(const char *path, GError **error);
 
 #endif
