@@ -110,6 +110,32 @@ END
     "$(profgen-lite show --summary --json parts.prof | jq .total_count)"
 }
 
+@test "rebase= under make -j counts an inline function that all units share once, as a serial build does" {
+  echo '[[gnu::noinline]] inline int step(int x) { return x % 3 ? EDIT x + 1 : x / 3; }' >step.h
+  for n in {1..6}; do
+    mkdir "part$n"
+    echo "static int own(int x) { return step(x); }
+      int part$n() { int t = 0; for (int i = 0; i < ${n}00; i++) t += own(i); return t; }" >"part$n/util$((n % 2)).cc"
+  done
+  echo "$(printf 'int part%s(); ' {1..6}) int main() { return $(printf '!part%s() + ' {1..6}) 0; }" >parts.cc
+  train parts.prof -DEDIT= -include step.h parts.cc part*/*.cc
+  cat >Makefile <<'END'
+all: $(patsubst %.cc,%.o,parts.cc $(wildcard part*/*.cc))
+END
+  for jobs in 1 7; do
+    run -0 make -sB -j$jobs CXX="$GXX" CPPFLAGS="-include step.h '-DEDIT=x == 7 ? 2 :'" \
+      CXXFLAGS="-O2 -fplugin=$BUILD/csspgo.so $ARG-profile=parts.prof $ARG-rebase=new/$jobs"
+    equals "$output" ""
+    equals "$(find "new/$jobs" -type f | wc -l)" 7
+    run -0 profgen-lite merge -o $jobs.prof "new/$jobs"
+    equals "$output" ""
+  done
+  cmp 1.prof 7.prof
+  profgen-lite merge -o flat.txt --format=text --layout=flat 7.prof
+  equals "$(awk -F: '/^_Z4stepi/ { print $3 }' flat.txt)" 2100
+  equals "$(awk -F: '/^_ZL3owni/ { print $3 }' flat.txt | sort -n | xargs)" "100 200 300 400 500 600"
+}
+
 @test "-E differs only by line markers, and not at all where there are none" {
   echo 'nop' >code.S
   for flags in "-E -P main.c" "-E -dM main.c" "-E code.S"; do
