@@ -83,14 +83,17 @@ static bool load_entry(struct binaries *binaries, struct entry *entry, GError **
   struct binary *binary = entry->binary;
   struct code *code = binaries->code;
   entry->is_loaded = true;
-  const Elf_Data *units = binary_section(binary, UNITS_SECTION);
-  const Elf_Data *probes = binary_section(binary, PROBES_SECTION);
+  const Elf_Data *units, *probes;
+  if (!binary_section(binary, UNITS_SECTION, &units, error) ||
+      !binary_section(binary, PROBES_SECTION, &probes, error) ||
+      (!units && !binary_load_dwarf(binary, error)))
+    return false;
   if (units && !probes)
     return fail(error,
                 "%s: was compiled with probes but has no table of their addresses; with -flto, "
                 "-fplugin=csspgo.so must be on the link line too",
                 binary->path);
-  if (!units && !binary_dwarf(binary))
+  if (!units && !binary->dwarf)
     return fail(error,
                 "%s: has neither probes nor DWARF; build it with -fplugin-arg-csspgo-probes or -g, "
                 "and if it was stripped, name its debug file",
@@ -156,7 +159,7 @@ static struct entry *identify(struct binaries *binaries, const struct traced_fil
     entry = entry_of_build(binaries, disk_id);
   if (!entry && binaries->were_named)
     entry = entry_named(binaries, file->path);
-  if (!entry && !binaries->were_named && on_disk && binary_section(on_disk, UNITS_SECTION))
+  if (!entry && !binaries->were_named && on_disk && binary_has_section(on_disk, UNITS_SECTION))
     entry = add_entry(binaries, g_steal_pointer(&on_disk));
   if (entry && (entry = unless_other_build(entry, file->path, build_id))) {
     entry->is_mapped = true;

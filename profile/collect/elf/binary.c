@@ -1,5 +1,7 @@
 #include "profile/collect/elf/binary.h"
 
+#include "profile/collect/elf/sections.h"
+
 #include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -43,22 +45,10 @@ static char *read_build_id(Elf *elf) {
   return g_string_free(text, false);
 }
 
-static Elf_Scn *find_section(Elf *elf, const char *name, GElf_Shdr *header) {
-  size_t names;
-  if (elf_getshdrstrndx(elf, &names) != 0)
-    return NULL;
-  for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
-    if (gelf_getshdr(section, header) && header->sh_type != SHT_NOBITS &&
-        g_strcmp0(elf_strptr(elf, names, header->sh_name), name) == 0)
-      return section;
-  return NULL;
-}
-
 static void read_segments(struct binary *binary, Elf *elf) {
-  GElf_Shdr text;
   size_t file_size, count = 0;
   const char *image = elf_rawfile(elf, &file_size);
-  const bool has_code = image && find_section(elf, ".text", &text);
+  const bool has_code = image && section_find(elf, ".text");
   elf_getphdrnum(elf, &count);
   for (size_t i = 0; i < count; i++) {
     GElf_Phdr header;
@@ -112,6 +102,7 @@ struct binary *binary_open(const char *path, GError **error) {
   binary->is_x86_64 = gelf_getehdr(elf, &header)->e_machine == EM_X86_64;
   binary->segments = g_array_new(false, false, sizeof(struct segment));
   binary->files = g_ptr_array_new_with_free_func(close_elf);
+  binary->decompressed = g_ptr_array_new_with_free_func(g_free);
   g_ptr_array_add(binary->files, elf);
   read_segments(binary, elf);
   add_debug_file(binary, elf);
@@ -121,6 +112,7 @@ struct binary *binary_open(const char *path, GError **error) {
 void binary_free(struct binary *binary) {
   dwarf_end(binary->dwarf);
   g_ptr_array_unref(binary->files);
+  g_ptr_array_unref(binary->decompressed);
   g_array_unref(binary->segments);
   g_free(binary->build_id);
   g_free(binary->path);
@@ -152,21 +144,39 @@ void binary_join(struct binary *binary, struct binary *other) {
   binary_free(other);
 }
 
-const Elf_Data *binary_section(const struct binary *binary, const char *name) {
-  FOR_EACH_POINTER (Elf, elf, binary->files) {
-    GElf_Shdr header;
-    Elf_Scn *section = find_section(elf, name, &header);
-    if (section && (!(header.sh_flags & SHF_COMPRESSED) || elf_compress(section, 0, 0) > 0))
-      return elf_getdata(section, NULL);
-  }
-  return NULL;
+bool binary_has_section(const struct binary *binary, const char *name) {
+  FOR_EACH_POINTER (Elf, elf, binary->files)
+    if (section_find(elf, name))
+      return true;
+  return false;
 }
 
-Dwarf *binary_dwarf(struct binary *binary) {
-  FOR_EACH_POINTER (Elf, elf, binary->files)
-    if (!binary->dwarf)
-      binary->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
-  return binary->dwarf;
+bool binary_section(const struct binary *binary, const char *name, const Elf_Data **data,
+                    GError **error) {
+  *data = NULL;
+  FOR_EACH_POINTER (Elf, elf, binary->files) {
+    Elf_Scn *section = section_find(elf, name);
+    if (!section)
+      continue;
+    if (!section_decompress(elf, section, binary->path, binary->decompressed, error))
+      return false;
+    *data = elf_getdata(section, NULL);
+    break;
+  }
+  return true;
+}
+
+/* libdw passes in silence over a section that it cannot decompress. */
+bool binary_load_dwarf(struct binary *binary, GError **error) {
+  for (unsigned i = 0; i < binary->files->len && !binary->dwarf; i++) {
+    Elf *elf = binary->files->pdata[i];
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+      if (g_str_has_prefix(section_name(elf, section), ".debug_") &&
+          !section_decompress(elf, section, binary->path, binary->decompressed, error))
+        return false;
+    binary->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+  }
+  return true;
 }
 
 const struct segment *binary_segment_at(const struct binary *binary, uint64_t address) {
@@ -193,7 +203,8 @@ bool binary_mapping_address(const struct binary *binary, uint64_t offset, uint64
 
 GArray *binary_symbols(const struct binary *binary) {
   GArray *extents = g_array_new(false, false, sizeof(struct extent));
-  const Elf_Data *table = binary_section(binary, ".symtab");
+  const Elf_Data *table;
+  binary_section(binary, ".symtab", &table, NULL);
   GElf_Sym symbol;
   for (int i = 0; table && gelf_getsym((Elf_Data *)table, i, &symbol); i++) {
     const struct extent extent = {symbol.st_value, symbol.st_value + symbol.st_size, NULL};

@@ -18,8 +18,8 @@ struct binary {
   uint64_t base;  /* Added to a link-time address, gives one of struct code. */
   bool is_x86_64;
   GArray *segments;
-  GPtrArray *files; /* Private. */
-  Dwarf *dwarf;     /* Set by binary_dwarf. */
+  GPtrArray *files, *decompressed; /* Private. */
+  Dwarf *dwarf;                    /* Set by binary_load_dwarf, if there is any. */
 };
 
 /* Open PATH, and the debug file that its link or its build id leads to.  NULL on failure. */
@@ -31,15 +31,19 @@ bool binary_has_code(const struct binary *binary);
 
 /* Whether the two are one build or, where there are no build ids, a program and its debug file. */
 bool binary_is_counterpart(const struct binary *a, const struct binary *b);
-/* Take over the files of OTHER, a counterpart, and free it. */
+/* Take over the files of OTHER, a counterpart whose sections were not read yet, and free it. */
 void binary_join(struct binary *binary, struct binary *other);
 
 /* Whether PATH has the binary's base name, but for a suffix such as ".debug". */
 bool binary_is_named(const struct binary *binary, const char *path);
 
-/* The content of the section NAME in any of the files, or NULL. */
-const Elf_Data *binary_section(const struct binary *binary, const char *name);
-Dwarf *binary_dwarf(struct binary *binary);
+bool binary_has_section(const struct binary *binary, const char *name);
+
+/* These fail only for a section that cannot be decompressed.  DATA gets the content of the section
+   NAME in any of the files, or NULL. */
+bool binary_section(const struct binary *binary, const char *name, const Elf_Data **data,
+                    GError **error);
+bool binary_load_dwarf(struct binary *binary, GError **error);
 
 /* These take and give link-time addresses. */
 const struct segment *binary_segment_at(const struct binary *binary, uint64_t address);

@@ -240,7 +240,7 @@ bool line_table_read(struct code *code, struct binary *binary, GError **error) {
   Dwarf_Die unit, split_unit;
   uint8_t type;
   for (Dwarf_CU *at = NULL;
-       dwarf_get_units(binary_dwarf(binary), at, &at, NULL, &type, &unit, &split_unit) == 0;) {
+       dwarf_get_units(binary->dwarf, at, &at, NULL, &type, &unit, &split_unit) == 0;) {
     const bool is_split = type == DW_UT_skeleton && split_unit.addr;
     add_functions_below((struct subprogram){code, binary, is_split ? split_unit : unit, unit}, 0);
   }

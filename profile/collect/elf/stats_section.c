@@ -32,6 +32,8 @@ static bool search_elf(Elf *elf, const char *origin, struct stats_search *search
     has_bytecode |= g_str_has_prefix(name, ".gnu.lto_");
     if (strcmp(name, STATS_SECTION) != 0 || about.sh_type == SHT_NOBITS)
       continue;
+    if (about.sh_flags & SHF_COMPRESSED)
+      return fail(error, "%s: its %s section is compressed; leave it plain", origin, name);
     const Elf_Data *data = elf_rawdata(section, NULL);
     if (!data)
       return damaged(origin, error);
