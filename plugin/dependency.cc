@@ -8,6 +8,8 @@
 extern cpp_reader *parse_in __attribute__((weak));
 void pp_file_change(const line_map_ordinary *) __attribute__((weak));
 void deps_add_dep(mkdeps *, const char *);
+bool gfc_cpp_makedep() __attribute__((weak));
+void gfc_cpp_add_dep(const char *, bool is_system) __attribute__((weak));
 
 namespace csspgo {
 namespace {
@@ -46,6 +48,32 @@ void announce_profile(const options &chosen) {
     print_line_markers(cache_keys(chosen));
 }
 
+/* Fortran writes its dependencies as it finishes, and with -E no event comes before that. */
+void announce_to_fortran(const options &chosen) {
+  static const char *const profile = chosen.profile;
+  static const auto finish = lang_hooks.finish;
+  lang_hooks.finish = [] {
+    if (gfc_cpp_makedep())
+      gfc_cpp_add_dep(profile, false);
+    finish();
+  };
+}
+
+bool wants_dependencies() {
+  return std::any_of(save_decoded_options, save_decoded_options + save_decoded_options_count,
+                     [](const cl_decoded_option &option) {
+                       return option.canonical_option_num_elements &&
+                              g_str_has_prefix(option.canonical_option[0], "-M");
+                     });
+}
+
+void admit_missing_dependency(const options &chosen) {
+  inform(UNKNOWN_LOCATION,
+         "naming the profile in a dependency file is not supported for %s; make the object depend "
+         "on %qs yourself",
+         lang_hooks.name, chosen.profile);
+}
+
 bool is_ours(const cl_decoded_option &option, const plugin_name_args &plugin) {
   if (option.opt_index == OPT_fplugin_)
     return strcmp(option.arg, plugin.full_name) == 0;
@@ -56,13 +84,17 @@ bool is_ours(const cl_decoded_option &option, const plugin_name_args &plugin) {
 } // namespace
 
 void depend_on_profile(const options &chosen) {
-  if (!&parse_in)
-    return;
-  /* The source file must come first in both outputs.  The second file is <built-in>. */
-  on_event(PLUGIN_INCLUDE_FILE, [&chosen, files = 0U](void *) mutable {
-    if (++files == 2)
-      announce_profile(chosen);
-  });
+  if (&parse_in) {
+    /* The source file must come first in both outputs.  The second file is <built-in>. */
+    on_event(PLUGIN_INCLUDE_FILE, [&chosen, files = 0U](void *) mutable {
+      if (++files == 2)
+        announce_profile(chosen);
+    });
+  } else if (&gfc_cpp_makedep && &gfc_cpp_add_dep) {
+    announce_to_fortran(chosen);
+  } else if (!at_link_time() && wants_dependencies()) {
+    on_event(PLUGIN_START_UNIT, [&chosen](void *) { admit_missing_dependency(chosen); });
+  }
 }
 
 void leave_options_unrecorded(const plugin_name_args &plugin) {

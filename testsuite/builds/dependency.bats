@@ -59,6 +59,19 @@ follows_profile() {
   done
 }
 
+@test "Fortran's dependency output names the profile too" {
+  local gfortran=${GCC%gcc*}gfortran${GCC##*gcc}
+  command -v "$gfortran" >/dev/null || skip "$gfortran is not installed"
+  printf 'subroutine part\nend subroutine\n' >part.F90
+  for flags in "-MD -c" "-MMD -MP -c" "-M" "-MMD -E"; do
+    rm -f part.d
+    # shellcheck disable=SC2086 # Several flags.
+    GCC=$gfortran optimize busy.prof -cpp $flags -MF part.d part.F90 >/dev/null
+    contains "$(cat part.d)" " busy.prof"
+  done
+  GCC=$gfortran optimize busy.prof -nocpp -c part.F90
+}
+
 @test "ccache's direct mode notices a new profile, and still hits" {
   follows_profile direct_cache_hit -g
 }
