@@ -115,6 +115,25 @@ END
   sed 's/^ 1: / 999: /' "$STORED/llvm-1.txt" | refused "has no such probe"
 }
 
+@test "text and extbinary may not count or call past a shape, in a compile either" {
+  printf '%s\n' '#| csspgo-profile 1' '#| source counters' '#| layout cs' '#| function g checksum 1' \
+    '#| function f checksum 7' '#|  block 1 0000000000000000 call g call g return' >notes
+  echo 'int g(void); int f(void) { return g() + g(); }' >f.c
+  { cat notes && printf '[f]:85:1\n 3: 85 g:85\n#| end\n'; } >good.txt
+  profgen-lite merge --format=extbinary -o good.bin good.txt
+  optimize good.bin -c f.c
+  sed 's/^ 3:/ 4:/' good.txt >count.txt
+  sed 's/^ 3:/ 3.1:/' good.txt >discriminator.txt
+  sed 's/^\[f\]/[f:4 @ g]/' good.txt >call.txt
+  sed 's/\x03\x00\x55/\x04\x00\x55/' good.bin >count.bin
+  for file in {count,discriminator,call}.txt count.bin; do
+    run -1 profgen-lite show "$file"
+    contains "$output" "the function's shape has no such probe"
+    run -1 optimize "$file" -c f.c
+    contains "$output" "the function's shape has no such probe"
+  done
+}
+
 @test "a file that is padded for compressing so well is read by LLVM too" {
   awk 'BEGIN { print "f:1:1"; for (name = "g"; length(name) < 17e6;) name = name name; print " 1: 1 " name ":1" }' >long.txt
   convert extbinary long.txt padded --compress
