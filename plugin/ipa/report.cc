@@ -7,6 +7,7 @@ extern "C" {
 #include "profile/format/fragment.h"
 #include "profile/format/stats.h"
 #include "profile/model/demangle.h"
+#include "profile/report/cause.h"
 #include "profile/report/staleness.h"
 }
 } // namespace core
@@ -69,13 +70,32 @@ void note_unit(const options &chosen, const uint64_t *stats, bool probe_based,
   }
 }
 
+/* Autoconf takes any message for the failure of a check, which would change the build. */
+bool is_configure_check() {
+  return g_str_has_prefix(lbasename(main_input_filename), "conftest.");
+}
+
+/* A profile from -O0 is always a mistake.  A file that the profile does not know often is not, so
+   that takes an option that asks about the fit, or GCC's own for missing profiles. */
+void note_cause(const options &chosen, const char *profile, core::staleness_cause cause) {
+  if (cause == core::CAUSE_NONE || is_configure_check())
+    return;
+  const char *explanation = core::cause_explanation(cause);
+  if (core::cause_is_unprofiled(cause) && global_options_set.x_warn_missing_profile)
+    warning_at(whole_file(), OPT_Wmissing_profile, "%s: %s", profile, explanation);
+  else if (cause == core::CAUSE_PROFILED_AT_O0 || chosen.report != report_level::none ||
+           chosen.max_stale < 100)
+    inform(whole_file(), "%s: %s", profile, explanation);
+}
+
 void persist(const core::unit &unit, const core::profile_extract &extract,
-             const core::rebase_result &match) {
+             const core::rebase_result &match, core::staleness_cause cause) {
   core::unit_stats stats = {};
   stats.unit_name = unit.name;
   stats.unit_id = unit.id;
   stats.profile_hash = extract.file_hash;
   stats.probe_based = extract.profile->probe_based;
+  stats.cause = cause;
   stats.records = match.records;
   g_autoptr(GBytes) bytes = core::stats_encode(&stats);
   emit_section(STATS_SECTION, bytes);
@@ -103,15 +123,18 @@ void report_staleness(const options &chosen, const core::unit &unit,
   if (chosen.report == report_level::always ||
       (chosen.report != report_level::none && core::staleness_is_stale(stats)))
     note_unit(chosen, stats, extract.profile->probe_based, match, places);
+  const core::staleness_cause cause =
+      core::find_cause(&unit, optimize, extract.profile->source, &match);
   if (chosen.persist_staleness)
-    persist(unit, extract, match);
+    persist(unit, extract, match, cause);
   enforce_limit(chosen, stats);
+  note_cause(chosen, extract.name, cause);
 
   g_autoptr(GError) failure = nullptr;
   const core::rebased_unit rebased = {main_input_filename, match.rebased, match.old_units,
                                       match.records};
   if (chosen.rebase && !seen_error() &&
-      !core::fragment_write(chosen.rebase, &rebased, &extract, &failure))
+      !core::fragment_write(chosen.rebase, &rebased, chosen.profile, &extract, &failure))
     error_at(UNKNOWN_LOCATION, "%s", failure->message);
 }
 

@@ -146,7 +146,8 @@ static bool uses_any(const char *path, GHashTable *records, GStringChunk *names)
    of ours is of this unit, from before its source was moved or renamed.  The other half of a split
    unit uses none. */
 static void remove_superseded(const char *directory, const char *prefix, const char *own_path,
-                              const GArray *own_records, GStringChunk *names) {
+                              const char *origin_path, const GArray *own_records,
+                              GStringChunk *names) {
   g_autoptr(GHashTable) records = g_hash_table_new(g_int64_hash, g_int64_equal);
   FOR_EACH_ELEMENT (uint64_t, id, own_records)
     g_hash_table_add(records, id);
@@ -155,13 +156,14 @@ static void remove_superseded(const char *directory, const char *prefix, const c
     if (!g_str_has_prefix(name, prefix))
       continue;
     g_autofree char *path = g_build_filename(directory, name, NULL);
-    if (strcmp(path, own_path) != 0 && uses_any(path, records, names))
+    if (strcmp(path, own_path) != 0 && !file_is_same(path, origin_path) &&
+        uses_any(path, records, names))
       unlink(path);
   }
 }
 
-static bool save(const char *directory, const struct rebased_unit *unit, const GArray *records,
-                 GBytes *content, GError **error) {
+static bool save(const char *directory, const struct rebased_unit *unit, const char *origin_path,
+                 const GArray *records, GBytes *content, GError **error) {
   g_autofree char *prefix = file_name_prefix(unit);
   g_autofree char *source = g_canonicalize_filename(unit->source, NULL);
   g_autofree char *name =
@@ -173,21 +175,22 @@ static bool save(const char *directory, const struct rebased_unit *unit, const G
   if (lock < 0)
     return fail(error, "%s: cannot make the folder: %s", directory, g_strerror(errno));
   flock(lock, LOCK_EX); /* So that no other compile renews a fragment while we judge it. */
-  const bool is_saved = file_save(path, content, error);
+  const bool is_saved = file_check_output(path, (const char *[]){origin_path, NULL}, error) &&
+                        file_save(path, content, error);
   if (is_saved)
-    remove_superseded(directory, prefix, path, records, unit->profile->names);
+    remove_superseded(directory, prefix, path, origin_path, records, unit->profile->names);
   close(lock);
   return is_saved;
 }
 
-bool fragment_write(const char *directory, const struct rebased_unit *unit,
+bool fragment_write(const char *directory, const struct rebased_unit *unit, const char *origin_path,
                     const struct profile_extract *origin, GError **error) {
   struct fragment_label label;
   make_label(&label, unit, origin);
   g_autoptr(GString) attachment = buffer_new();
   put_label(attachment, &label);
   g_autoptr(GBytes) content = native_encode_with(unit->profile, attachment);
-  const bool is_saved = save(directory, unit, label.records, content, error);
+  const bool is_saved = save(directory, unit, origin_path, label.records, content, error);
   fragment_label_clear(&label);
   return is_saved;
 }

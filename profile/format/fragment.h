@@ -14,8 +14,8 @@ struct rebased_unit {
 };
 
 /* Write UNIT, matched from ORIGIN, into DIRECTORY, which is made if need be.  It replaces what
-   earlier builds of the unit wrote there. */
-bool fragment_write(const char *directory, const struct rebased_unit *unit,
+   earlier builds of the unit wrote there, but never the file at ORIGIN_PATH. */
+bool fragment_write(const char *directory, const struct rebased_unit *unit, const char *origin_path,
                     const struct profile_extract *origin, GError **error);
 
 struct fragment_label {

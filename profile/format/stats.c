@@ -7,7 +7,7 @@
 
 #define MAGIC "CSST"
 
-enum { MAGIC_SIZE = sizeof MAGIC - 1, VERSION = 1, MIN_ROW_SIZE = 12 };
+enum { MAGIC_SIZE = sizeof MAGIC - 1, VERSION = 2, VERSION_WITHOUT_CAUSE = 1, MIN_ROW_SIZE = 12 };
 enum row_flag { IS_SHARED = 1, HIT_SIZE_LIMIT = 2, IS_PAIRED = 4, IS_RENAMED = 8 };
 
 static void put_row(GString *out, const struct record_staleness *row) {
@@ -52,6 +52,7 @@ GBytes *stats_encode(const struct unit_stats *stats) {
   buffer_u64(out, stats->unit_id);
   buffer_u64(out, stats->profile_hash);
   buffer_uleb(out, stats->probe_based);
+  buffer_uleb(out, stats->cause);
   buffer_uleb(out, stats->records->len);
   FOR_EACH_ELEMENT (const struct record_staleness, row, stats->records)
     put_row(out, row);
@@ -62,12 +63,14 @@ static void get_unit(struct cursor *in, GStringChunk *names, GArray *units) {
   const void *magic = cursor_bytes(in, MAGIC_SIZE);
   if (magic && memcmp(magic, MAGIC, MAGIC_SIZE) != 0)
     cursor_fail(in, "a unit's statistics do not start here");
-  if (cursor_uleb(in) != VERSION)
+  const uint64_t version = cursor_uleb(in);
+  if (version != VERSION && version != VERSION_WITHOUT_CAUSE)
     cursor_fail(in, "the statistics are of another version of csspgo");
   struct unit_stats stats = {.unit_name = get_name(in, names)};
   stats.unit_id = cursor_u64(in);
   stats.profile_hash = cursor_u64(in);
   stats.probe_based = cursor_index(in, 2);
+  stats.cause = version == VERSION_WITHOUT_CAUSE ? CAUSE_NONE : cursor_index(in, CAUSE_COUNT);
   stats.records = g_array_new(false, false, sizeof(struct record_staleness));
   for (uint32_t rows = cursor_count(in, MIN_ROW_SIZE); rows && cursor_ok(in); rows--) {
     const struct record_staleness row = get_row(in, names);

@@ -6,11 +6,22 @@
 
 #define STATS_SECTION ".csspgo_stats"
 
+/* What, other than edits, keeps a profile from fitting a unit.  Stored: only ever append. */
+enum staleness_cause {
+  CAUSE_NONE,
+  CAUSE_UNPROFILED_UNIT,
+  CAUSE_UNPROFILED_MAIN, /* Likewise, and it defines main. */
+  CAUSE_PROFILED_AT_O0,
+  CAUSE_COMPILED_AT_O0,
+  CAUSE_COUNT
+};
+
 struct unit_stats {
   const char *unit_name;
   uint64_t unit_id;
   uint64_t profile_hash; /* Of the file that the unit was built with. */
   bool probe_based;
+  enum staleness_cause cause;
   GArray *records; /* struct record_staleness */
 };
 

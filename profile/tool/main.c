@@ -2,6 +2,7 @@
 #include "profile/tool/common/command.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -66,7 +67,17 @@ static struct invocation find_command(int argc, char **argv) {
   return invocation;
 }
 
+static void do_nothing(int number G_GNUC_UNUSED) {}
+
+/* Makes a write past `ulimit -f` an error that we report.  Unlike SIG_IGN, a handler does not pass
+   to the commands that we run. */
+static void survive_size_limit(void) {
+  if (signal(SIGXFSZ, do_nothing) == SIG_IGN)
+    signal(SIGXFSZ, SIG_IGN);
+}
+
 int main(int argc, char **argv) {
+  survive_size_limit();
   argp_program_version = "profgen-lite (csspgo) " CSSPGO_VERSION;
   argp_err_exit_status = STATUS_BAD_USAGE;
   const struct invocation invocation = find_command(argc, argv);

@@ -24,11 +24,6 @@ enum {
   OPTION_COMPRESS,
 };
 
-struct input {
-  const char *path;
-  uint64_t weight;
-};
-
 struct options {
   struct output_options output;
   struct extbinary_options extbinary;
@@ -130,21 +125,6 @@ static error_t parse_option(int key, char *value, struct argp_state *state) {
   }
 }
 
-/* The paths are kept in NAMES. */
-static GArray *expand_inputs(const GArray *inputs, GStringChunk *names, GError **error) {
-  g_autoptr(GArray) files = g_array_new(false, false, sizeof(struct input));
-  FOR_EACH_ELEMENT (const struct input, input, inputs) {
-    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-    if (!expand_input(input->path, paths, error))
-      return NULL;
-    FOR_EACH_POINTER (const char, path, paths) {
-      const struct input file = {g_string_chunk_insert(names, path), input->weight};
-      g_array_append_val(files, file);
-    }
-  }
-  return g_steal_pointer(&files);
-}
-
 static bool add_file(const struct input *file, GStringChunk *names, struct sum *sum,
                      struct fragment_set *fragments, GError **error) {
   g_autoptr(GBytes) bytes = file_load(file->path, error);
@@ -193,7 +173,7 @@ static bool check_probes(const struct profile *profile, GError **error) {
 }
 
 static struct profile *add_up(const struct options *options, GStringChunk *names, GError **error) {
-  g_autoptr(GArray) files = expand_inputs(options->inputs, names, error);
+  g_autoptr(GArray) files = expand_inputs(options->inputs, options->output.path, names, error);
   struct sum sum = {.mixes_layouts = options->has_layout || options->onto,
                     .keeps_builds_apart = options->onto,
                     .assumed_order = options->probe_order};
@@ -266,7 +246,9 @@ static bool write_result(const struct profile *profile, const struct options *op
 static bool merge(const struct options *options, GError **error) {
   g_autoptr(GStringChunk) names = g_string_chunk_new(1 << 16);
   g_autoptr(profile_t) profile =
-      file_can_save(options->output.path, error) ? add_up(options, names, error) : NULL;
+      check_output(options->output.path, options->inputs, options->onto, error)
+          ? add_up(options, names, error)
+          : NULL;
   if (!profile)
     return false;
   reshape(&profile, options);

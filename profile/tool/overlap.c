@@ -1,5 +1,6 @@
 /* profgen-lite overlap: how alike two profiles are, and where they differ most. */
 #include "profile/report/overlap.h"
+#include "profile/format/bytes/file.h"
 #include "profile/report/printing.h"
 #include "profile/tool/common/command.h"
 
@@ -98,6 +99,8 @@ static void keep_most_different(GArray *functions, uint32_t top) {
 }
 
 static bool compare(const struct options *options, GError **error) {
+  if (!file_check_output("-", (const char *[]){options->paths[0], options->paths[1], NULL}, error))
+    return false;
   g_autoptr(GStringChunk) names = g_string_chunk_new(1 << 16);
   g_autoptr(profile_t) a = profile_read(options->paths[0], names, error);
   g_autoptr(profile_t) b = a ? profile_read(options->paths[1], names, error) : NULL;

@@ -1,6 +1,7 @@
 /* profgen-lite show: a profile's hottest functions and contexts, and its summary. */
 #include "profile/report/show.h"
 
+#include "profile/format/bytes/file.h"
 #include "profile/tool/common/command.h"
 
 enum {
@@ -115,6 +116,8 @@ static struct view make_view(const struct profile *profile, const struct options
 }
 
 static bool show(const struct options *options, GError **error) {
+  if (!file_check_output("-", (const char *[]){options->path, NULL}, error))
+    return false;
   g_autoptr(GStringChunk) names = g_string_chunk_new(1 << 16);
   g_autoptr(profile_t) profile = profile_read(options->path, names, error);
   if (!profile)

@@ -3,6 +3,8 @@
 
 #include "profile/collect/elf/stats_section.h"
 #include "profile/format/bytes/file.h"
+#include "profile/report/cause.h"
+#include "profile/report/printing.h"
 #include "profile/tool/common/command.h"
 
 #include <string.h>
@@ -45,6 +47,10 @@ static double parse_percent(const struct argp_state *state, const char *value) {
   return percent;
 }
 
+static bool is_page_printed(const struct options *options) {
+  return options->html && file_is_stdout(options->html);
+}
+
 static error_t parse_option(int key, char *value, struct argp_state *state) {
   struct options *options = state->input;
   switch (key) {
@@ -55,6 +61,8 @@ static error_t parse_option(int key, char *value, struct argp_state *state) {
     options->json = true;
     return 0;
   case OPTION_HTML:
+    if (!*value)
+      argp_error(state, "--html takes a file, or - for standard output");
     options->html = value;
     return 0;
   case OPTION_MAX_STALE:
@@ -71,9 +79,24 @@ static error_t parse_option(int key, char *value, struct argp_state *state) {
   case ARGP_KEY_NO_ARGS:
     argp_error(state, "give at least one object, archive or program");
     return 0;
+  case ARGP_KEY_END:
+    if (options->json && is_page_printed(options))
+      argp_error(state, "--json and --html %s would both go to standard output", options->html);
+    return 0;
   default:
     return ARGP_ERR_UNKNOWN;
   }
+}
+
+static bool check_outputs(const struct options *options, GError **error) {
+  g_autoptr(GPtrArray) inputs = g_ptr_array_new();
+  for (int i = 0; i < options->path_count; i++)
+    g_ptr_array_add(inputs, options->paths[i]);
+  g_ptr_array_add(inputs, (void *)options->profile);
+  g_ptr_array_add(inputs, NULL);
+  return file_check_output("-", (const char *const *)inputs->pdata, error) &&
+         (!options->html ||
+          file_check_output(options->html, (const char *const *)inputs->pdata, error));
 }
 
 /* A file without statistics is an error only if all are. */
@@ -128,6 +151,35 @@ static bool compare_with_profile(const char *path, const struct stats_search *se
   return true;
 }
 
+static uint32_t count_cause(const GArray *units, enum staleness_cause cause) {
+  uint32_t count = 0;
+  FOR_EACH_ELEMENT (const struct unit_stats, unit, units)
+    count += unit->cause == cause;
+  return count;
+}
+
+/* One warning for each cause.  A new file is no news. */
+static void warn_of_causes(const GArray *units) {
+  bool is_told[CAUSE_COUNT] = {[CAUSE_NONE] = true, [CAUSE_UNPROFILED_UNIT] = true};
+  FOR_EACH_ELEMENT (const struct unit_stats, unit, units) {
+    if (is_told[unit->cause])
+      continue;
+    is_told[unit->cause] = true;
+    const uint32_t others = count_cause(units, unit->cause) - 1;
+    g_autofree char *name = printable_name(unit->unit_name, false);
+    g_autofree char *more = others ? g_strdup_printf(" and %u more", others) : g_strdup("");
+    report_warning("%s%s: %s", name, more, cause_explanation(unit->cause));
+  }
+}
+
+/* What an unprofiled unit takes is only the counts of functions from headers. */
+static bool has_profiled_unit(const GArray *units) {
+  FOR_EACH_ELEMENT (const struct unit_stats, unit, units)
+    if (unit->records->len && !cause_is_unprofiled(unit->cause))
+      return true;
+  return false;
+}
+
 static bool enforce_limit(const struct options *options, const struct stats_search *search,
                           const struct staleness_view *view, GError **error) {
   const double lost = staleness_lost_percent(view->totals.stats);
@@ -137,7 +189,9 @@ static bool enforce_limit(const struct options *options, const struct stats_sear
                 "--max-stale %g allows",
                 view->subject, lost, options->max_stale);
   /* An object may well be unprofiled, but not a whole program. */
-  if (search->has_program && !view->totals.stats[STAT_SAMPLES] && options->max_stale < 100)
+  const bool is_program = search->has_program || count_cause(search->units, CAUSE_UNPROFILED_MAIN);
+  const bool applies = view->totals.stats[STAT_SAMPLES] && has_profiled_unit(search->units);
+  if (is_program && !applies && options->max_stale < 100)
     return fail(error, "no sample of the profile applies to %s: is it another program's?",
                 view->subject);
   return true;
@@ -162,9 +216,10 @@ static bool present(const struct options *options, const struct stats_search *se
     return false;
   if (options->json)
     print_staleness_json(&view);
-  else if (g_strcmp0(options->html, "-") != 0)
+  else if (!is_page_printed(options))
     print_staleness(&view, options->top);
   fflush(stdout); /* The verdict comes after the statistics, in a shared log too. */
+  warn_of_causes(search->units);
   return !options->has_limit || enforce_limit(options, search, &view, error);
 }
 
@@ -172,7 +227,7 @@ static bool assess(const struct options *options, GError **error) {
   g_autoptr(GStringChunk) names = g_string_chunk_new(1 << 16);
   g_autoptr(GArray) units = stats_array_new();
   struct stats_search search = {.names = names, .units = units};
-  if (!gather(options, &search, error))
+  if (!check_outputs(options, error) || !gather(options, &search, error))
     return false;
   struct program_staleness program = program_staleness_new();
   FOR_EACH_ELEMENT (const struct unit_stats, unit, units)

@@ -40,6 +40,14 @@ reads_as() {
   diff <(jq . "$STORED/stats-1.json") <(jq . out.json)
 }
 
+@test "so does its second version, with the cause" {
+  "$GCC" -c -xc /dev/null -o unit.o
+  objcopy --add-section .csspgo_stats="$STORED/stats-2.bin" unit.o
+  profgen-lite staleness --json unit.o >out.json 2>warning
+  diff <(jq . "$STORED/stats-2.json") <(jq . out.json)
+  contains "$(cat warning)" "c.c: the profile was recorded from a build with -O0"
+}
+
 @test "a released profile still fits the source that it came from, in C and C++" {
   [[ $("$GCC" -dumpversion)-$("$GCC" -dumpmachine) == 12*-x86_64* ]] || skip "the profiles are of GCC 12 on x86-64"
   for fit in source-1.c:7 source-1.cc:9; do

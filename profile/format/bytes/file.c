@@ -1,5 +1,7 @@
 #include "profile/format/bytes/file.h"
 
+#include <ar.h>
+#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
@@ -262,11 +264,38 @@ bool file_is_same(const char *output, const char *input) {
          S_ISREG(out.st_mode) && out.st_dev == in.st_dev && out.st_ino == in.st_ino;
 }
 
+bool file_is_replaced(const char *output) {
+  const struct destination to = find_destination(output);
+  g_free(to.path);
+  return to.kind == TO_FILE;
+}
+
+bool file_is_stdout(const char *output) {
+  const struct destination to = find_destination(output);
+  g_free(to.path);
+  struct stat named, standard;
+  return to.descriptor == STDOUT_FILENO ||
+         (stat(output, &named) == 0 && fstat(STDOUT_FILENO, &standard) == 0 &&
+          named.st_dev == standard.st_dev && named.st_ino == standard.st_ino &&
+          (!S_ISCHR(named.st_mode) || isatty(STDOUT_FILENO)));
+}
+
+/* Commands find programs and libraries that nobody named, and in `--html *.o` the first object is
+   taken for the output. */
+static bool holds_machine_code(const char *path) {
+  g_autoptr(GBytes) bytes = file_is_replaced(path) ? file_load(path, NULL) : NULL;
+  const void *start = bytes ? g_bytes_get_data(bytes, NULL) : NULL;
+  return start && g_bytes_get_size(bytes) >= SARMAG &&
+         (memcmp(start, ELFMAG, SELFMAG) == 0 || memcmp(start, ARMAG, SARMAG) == 0);
+}
+
 bool file_check_output(const char *output, const char *const *inputs, GError **error) {
   for (const char *const *input = inputs; input && *input; input++)
     if (file_is_same(output, *input))
       return fail(error, "%s: cannot write: it is the same file as the input %s",
                   output_name(output), *input);
+  if (holds_machine_code(output))
+    return fail(error, "%s: cannot write: it is a program, a library or an object", output);
   const struct destination to = find_destination(output);
   const int cause = to.kind == TO_DESCRIPTOR ? check_descriptor(to.descriptor)
                     : to.kind == TO_STREAM   ? check_stream(to.path)

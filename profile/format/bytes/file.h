@@ -15,8 +15,15 @@ bool file_save(const char *path, GBytes *content, GError **error);
 /* Whether OUTPUT and INPUT are one regular file, by whatever names.  "-" is the standard stream. */
 bool file_is_same(const char *output, const char *input);
 
-/* Fail, before a long job starts, if file_save has no chance with OUTPUT or would destroy one of
-   INPUTS.  That list ends with NULL, or is NULL; names in it that are no files are passed over. */
+/* Whether file_save gives OUTPUT a new content, and does not add to a stream. */
+bool file_is_replaced(const char *output);
+
+/* Whether what goes to OUTPUT would mix with what is printed. */
+bool file_is_stdout(const char *output);
+
+/* Fail, before a long job starts, if file_save has no chance with OUTPUT, or would destroy a
+   program, a library, an object or one of INPUTS.  That list ends with NULL, or is NULL; names in
+   it that are no files are passed over. */
 bool file_check_output(const char *output, const char *const *inputs, GError **error);
 
 /* file_check_output without inputs. */

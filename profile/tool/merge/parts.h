@@ -40,4 +40,17 @@ bool fragment_set_finish(struct fragment_set *set, GStringChunk *names, struct s
 /* onto.c: PILES matched onto the build that the profile at PATH describes, and added up. */
 struct profile *match_onto(const GPtrArray *piles, const char *path, GError **error);
 
+/* inputs.c: a file or a folder of them. */
+struct input {
+  const char *path;
+  uint64_t weight;
+};
+
+/* The files, as struct input, that INPUTS stand for, or NULL.  Their paths are kept in NAMES. */
+GArray *expand_inputs(const GArray *inputs, const char *output, GStringChunk *names,
+                      GError **error);
+
+/* ONTO may be NULL. */
+bool check_output(const char *output, const GArray *inputs, const char *onto, GError **error);
+
 #endif
