@@ -77,8 +77,7 @@ void admit_missing_dependency(const options &chosen) {
 bool is_ours(const cl_decoded_option &option, const plugin_name_args &plugin) {
   if (option.opt_index == OPT_fplugin_)
     return strcmp(option.arg, plugin.full_name) == 0;
-  return option.opt_index == OPT_fplugin_arg_ &&
-         g_str_has_prefix(option.arg, (std::string(plugin.base_name) + "-").c_str());
+  return own_argument(option, plugin) != nullptr;
 }
 
 } // namespace

@@ -13,11 +13,12 @@ template <typename T> struct choice {
 /* One option as the user typed it.  Each reader reports a bad value and returns false. */
 class argument {
 public:
-  argument(const char *plugin, const plugin_argument &given)
-      : spelling(std::string("-fplugin-arg-") + plugin + "-" + given.key), key(given.key),
-        value(given.value) {}
+  /* TEXT is KEY or KEY=VALUE. */
+  argument(const char *plugin, const char *text)
+      : key(text, strcspn(text, "=")), spelling(std::string("-fplugin-arg-") + plugin + "-" + key),
+        value(text[key.size()] ? text + key.size() + 1 : nullptr) {}
 
-  bool is(const char *name) const { return strcmp(key, name) == 0; }
+  bool is(const char *name) const { return key == name; }
   bool has_value() const { return value != nullptr; }
 
   bool read_flag(bool &flag) const {
@@ -62,7 +63,7 @@ public:
     return refuse(words.c_str());
   }
 
-  const std::string spelling;
+  const std::string key, spelling;
 
 private:
   bool refuse(const char *wanted) const {
@@ -73,7 +74,7 @@ private:
     return false;
   }
 
-  const char *const key, *const value;
+  const char *const value;
 };
 
 bool parse_profile_option(const argument &arg, options &parsed) {
@@ -146,10 +147,21 @@ bool check_combination(const char *plugin, const options &parsed, const std::str
 
 } // namespace
 
+const char *own_argument(const cl_decoded_option &option, const plugin_name_args &plugin) {
+  const std::string prefix = std::string(plugin.base_name) + "-";
+  return option.opt_index == OPT_fplugin_arg_ && g_str_has_prefix(option.arg, prefix.c_str())
+             ? option.arg + prefix.size()
+             : nullptr;
+}
+
 bool parse_options(const plugin_name_args &plugin, options &parsed) {
   std::string dependent;
-  for (int i = 0; i < plugin.argc; i++) {
-    const argument arg(plugin.base_name, plugin.argv[i]);
+  /* Not from plugin.argv, where GCC cuts a value short by one character for each '=' in it. */
+  for (unsigned i = 1; i < save_decoded_options_count; i++) {
+    const char *text = own_argument(save_decoded_options[i], plugin);
+    if (!text)
+      continue;
+    const argument arg(plugin.base_name, text);
     bool good;
     if (arg.is("instrument")) {
       good = arg.read_flag(parsed.instrument);

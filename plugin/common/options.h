@@ -29,6 +29,9 @@ struct options {
   core::inline_params params = core::default_inline_params();
 };
 
+/* What follows -fplugin-arg-csspgo- in OPTION, or null if it is another option. */
+const char *own_argument(const cl_decoded_option &option, const plugin_name_args &plugin);
+
 /* Report the first bad option as an error, and return false. */
 bool parse_options(const plugin_name_args &plugin, options &parsed);
 

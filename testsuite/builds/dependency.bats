@@ -59,6 +59,21 @@ follows_profile() {
   done
 }
 
+@test "a path is taken whole, whatever signs it has" {
+  for folder in mode=fast =a==b= 'a,b -c%@#'; do
+    mkdir "./$folder"
+    cp busy.prof "$folder/app=1"
+    optimize "$folder/app=1" "$ARG-rebase=$folder/x=y" -MMD -c collatz.c
+    is_optimized collatz.o
+    contains "$(cat collatz.d)" /app=1
+    equals "$(find "$folder/x=y" -type f | wc -l)" 1
+  done
+  optimize mode=fast/app=1 -flto main.c collatz.c -o app
+  runs_right ./app
+  run -1 optimize busy.prof "$ARG-max-stale=5=" -c collatz.c
+  contains "$output" "not '5='"
+}
+
 @test "Fortran's dependency output names the profile too" {
   local gfortran=${GCC%gcc*}gfortran${GCC##*gcc}
   command -v "$gfortran" >/dev/null || skip "$gfortran is not installed"

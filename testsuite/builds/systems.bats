@@ -71,7 +71,9 @@ cmake_example() {
   contains "$output" "needs -Dcsspgo:mode=instrument"
 }
 
-@test "Make, with CFLAGS from the environment" {
+@test "Make, with CFLAGS from the environment, below a folder with an equals sign" {
+  mkdir mode=fast
+  cd mode=fast
   enter_example make
   CFLAGS=-O2 follows_its_profile collatz.o make "make csspgo-profile" "make csspgo-staleness"
   runs_right ./app
