@@ -3,22 +3,21 @@
 #include "profile/model/units.h"
 #include "profile/report/staleness.h"
 
-#include <string.h>
-
-static bool is_main(const struct record_staleness *row) {
-  return g_strcmp0(row->name, "main") == 0;
-}
-
-/* Any program's record of `main` goes to today's by its name, so it counts only if one of its
-   calls is still made. */
+/* Any program's record of `main` goes to today's, and its callees may then pass for renamed.  So it
+   takes another function of the same name, or a call of main's that no rename explains. */
 static bool foreign_profile_knows(const GArray *records) {
+  const uint64_t *of_main = NULL;
+  uint64_t renamed = 0;
   FOR_EACH_ELEMENT (const struct record_staleness, row, records) {
-    const uint64_t calls = row->stats[STAT_PROFILED_CALLSITES];
-    if (row->name &&
-        (!is_main(row) || !calls || row->stats[STAT_STILL_MISMATCHED_CALLSITES] < calls))
+    if (row->stats[STAT_RENAMED_FUNCTIONS])
+      renamed++;
+    else if (g_strcmp0(row->name, "main") == 0)
+      of_main = row->stats;
+    else if (row->name)
       return true;
   }
-  return false;
+  const uint64_t calls = of_main ? of_main[STAT_PROFILED_CALLSITES] : 0;
+  return of_main && (!calls || calls > of_main[STAT_STILL_MISMATCHED_CALLSITES] + renamed);
 }
 
 static bool knows_main(const struct rebase_result *match) {
