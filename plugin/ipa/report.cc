@@ -124,7 +124,7 @@ void report_staleness(const options &chosen, const core::unit &unit,
       (chosen.report != report_level::none && core::staleness_is_stale(stats)))
     note_unit(chosen, stats, extract.profile->probe_based, match, places);
   const core::staleness_cause cause =
-      core::find_cause(&unit, optimize, extract.profile->source, &match);
+      core::find_cause(&unit, optimize, extract.profile->source, match.records, match.old_units);
   if (chosen.persist_staleness)
     persist(unit, extract, match, cause);
   enforce_limit(chosen, stats);

@@ -70,7 +70,7 @@ static void get_unit(struct cursor *in, GStringChunk *names, GArray *units) {
   stats.unit_id = cursor_u64(in);
   stats.profile_hash = cursor_u64(in);
   stats.probe_based = cursor_index(in, 2);
-  stats.cause = version == VERSION_WITHOUT_CAUSE ? CAUSE_NONE : cursor_index(in, CAUSE_COUNT);
+  stats.cause = version == VERSION_WITHOUT_CAUSE ? 0 : cursor_uleb32(in);
   stats.records = g_array_new(false, false, sizeof(struct record_staleness));
   for (uint32_t rows = cursor_count(in, MIN_ROW_SIZE); rows && cursor_ok(in); rows--) {
     const struct record_staleness row = get_row(in, names);

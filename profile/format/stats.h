@@ -6,22 +6,12 @@
 
 #define STATS_SECTION ".csspgo_stats"
 
-/* What, other than edits, keeps a profile from fitting a unit.  Stored: only ever append. */
-enum staleness_cause {
-  CAUSE_NONE,
-  CAUSE_UNPROFILED_UNIT,
-  CAUSE_UNPROFILED_MAIN, /* Likewise, and it defines main. */
-  CAUSE_PROFILED_AT_O0,
-  CAUSE_COMPILED_AT_O0,
-  CAUSE_COUNT
-};
-
 struct unit_stats {
   const char *unit_name;
   uint64_t unit_id;
   uint64_t profile_hash; /* Of the file that the unit was built with. */
   bool probe_based;
-  enum staleness_cause cause;
+  uint32_t cause;  /* An enum staleness_cause, perhaps of a later release. */
   GArray *records; /* struct record_staleness */
 };
 

@@ -20,8 +20,8 @@ static bool foreign_profile_knows(const GArray *records) {
   return of_main && (!calls || calls > of_main[STAT_STILL_MISMATCHED_CALLSITES] + renamed);
 }
 
-static bool knows_main(const struct rebase_result *match) {
-  FOR_EACH_POINTER (const struct unit, old, match->old_units)
+static bool knows_main(const GPtrArray *old_units) {
+  FOR_EACH_POINTER (const struct unit, old, old_units)
     if (unit_defines_main(old))
       return true;
   return false;
@@ -84,18 +84,19 @@ static enum staleness_cause compare_levels(const struct unit *unit, bool is_opti
 }
 
 enum staleness_cause find_cause(const struct unit *unit, bool is_optimized,
-                                enum profile_source source, const struct rebase_result *match) {
+                                enum profile_source source, const GArray *records,
+                                const GPtrArray *old_units) {
   /* Other tools list only the code that they saw run, so any unit but that of main may be cold. */
   if (source == SOURCE_FOREIGN)
-    return unit_defines_main(unit) && !foreign_profile_knows(match->records) ? CAUSE_UNPROFILED_MAIN
-                                                                             : CAUSE_NONE;
-  if (unit_defines_main(unit) && !knows_main(match))
+    return unit_defines_main(unit) && !foreign_profile_knows(records) ? CAUSE_UNPROFILED_MAIN
+                                                                      : CAUSE_NONE;
+  if (unit_defines_main(unit) && !knows_main(old_units))
     return CAUSE_UNPROFILED_MAIN;
-  if (!match->old_units->len && lacks_external_functions(unit, match->records))
+  if (!old_units->len && lacks_external_functions(unit, records))
     return CAUSE_UNPROFILED_UNIT;
-  FOR_EACH_ELEMENT (const struct record_staleness, row, match->records)
+  FOR_EACH_ELEMENT (const struct record_staleness, row, records)
     if (staleness_is_stale(row->stats))
-      return compare_levels(unit, is_optimized, match->old_units);
+      return compare_levels(unit, is_optimized, old_units);
   return CAUSE_NONE;
 }
 

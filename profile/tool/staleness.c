@@ -162,7 +162,7 @@ static uint32_t count_cause(const GArray *units, enum staleness_cause cause) {
 static void warn_of_causes(const GArray *units) {
   bool is_told[CAUSE_COUNT] = {[CAUSE_NONE] = true, [CAUSE_UNPROFILED_UNIT] = true};
   FOR_EACH_ELEMENT (const struct unit_stats, unit, units) {
-    if (is_told[unit->cause])
+    if (unit->cause >= CAUSE_COUNT || is_told[unit->cause])
       continue;
     is_told[unit->cause] = true;
     const uint32_t others = count_cause(units, unit->cause) - 1;
