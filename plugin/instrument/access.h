@@ -25,11 +25,20 @@ gimple_seq build_increment(counter_ref counter);
 /* Add to SEQ:  if (--NODE->fuel < 0).  Returns that test. */
 gcond *add_fuel_test(gimple_seq *seq, tree node);
 
+/* Add to SEQ:  if (*NODE->owner != the thread pointer).  Returns that test. */
+gcond *add_owner_test(gimple_seq *seq, tree node);
+
 /* These need has_counter_instructions. */
 gimple *build_counter_load(counter_ref counter, tree result);
 gimple *build_counter_add(counter_ref counter, tree amount);
 gimple *build_progress_store(counter_ref progress, tree value);
 bool is_progress_store(const gimple *stmt);
+
+/* So do these, which keep the function's frame small: GCC would hold the place of the thread's slot
+   in a register of its own, and save the arguments around a call. */
+gimple *build_slot_load(tree result);
+gimple *build_slot_store(tree slot, bool orders_memory);
+gimple *build_runtime_call(const char *name, const std::vector<tree> &arguments, tree result);
 
 } // namespace csspgo
 

@@ -1,6 +1,7 @@
 #include "plugin/instrument/emit.h"
 
 #include "plugin/instrument/access.h"
+#include "plugin/instrument/markers.h"
 
 namespace csspgo {
 namespace {
@@ -18,7 +19,7 @@ tree declare_function(const char *name, tree type) {
 }
 
 tree declare_current_slot(tree type) {
-  tree decl = build_decl(BUILTINS_LOCATION, VAR_DECL, get_identifier("__csspgo_slot"), type);
+  tree decl = build_decl(BUILTINS_LOCATION, VAR_DECL, get_identifier("__csspgo_thread"), type);
   SET_DECL_ASSEMBLER_NAME(decl, DECL_NAME(decl));
   TREE_PUBLIC(decl) = DECL_EXTERNAL(decl) = DECL_ARTIFICIAL(decl) = DECL_IGNORED_P(decl) = true;
   DECL_VISIBILITY(decl) = VISIBILITY_DEFAULT;
@@ -82,6 +83,88 @@ edge branch_rarely(gcond *test, basic_block slow) {
   return usual;
 }
 
+gimple *call_runtime(tree function, const std::vector<tree> &arguments, tree result) {
+  if (has_counter_instructions)
+    return build_runtime_call(IDENTIFIER_POINTER(DECL_NAME(function)), arguments, result);
+  auto_vec<tree> list;
+  for (tree argument : arguments)
+    list.safe_push(argument);
+  gcall *call = gimple_build_call_vec(function, list);
+  gimple_call_set_lhs(call, result);
+  return call;
+}
+
+basic_block new_block(basic_block near, gimple_seq seq) {
+  basic_block bb = create_empty_bb(near);
+  if (current_loops)
+    add_bb_to_loop(bb, near->loop_father);
+  gimple_stmt_iterator at = gsi_start_bb(bb);
+  gsi_insert_seq_after(&at, seq, GSI_NEW_STMT);
+  return bb;
+}
+
+/* Whether the code from AT on may read NODE or SLOT. */
+bool may_use(gimple_stmt_iterator at, tree node, tree slot) {
+  constexpr int longest_path = 8;
+  for (int steps = 0; steps < longest_path; steps++) {
+    for (; !gsi_end_p(at); gsi_next(&at)) {
+      ssa_op_iter operands;
+      tree used;
+      FOR_EACH_SSA_TREE_OPERAND(used, gsi_stmt(at), operands, SSA_OP_USE)
+      if (used == node || used == slot)
+        return true;
+    }
+    if (EDGE_COUNT(at.bb->succs) > 1)
+      return true;
+    if (!single_succ_p(at.bb) || single_succ(at.bb)->index == EXIT_BLOCK)
+      return false;
+    at = gsi_start_bb(single_succ(at.bb));
+  }
+  return true;
+}
+
+/* Where control arrives when one of SWITCHES has returned or thrown.  Each is a new statement that
+   does nothing. */
+std::vector<gimple *> mark_arrivals(const std::vector<gimple *> &switches) {
+  std::vector<gimple *> arrivals;
+  std::unordered_set<basic_block> handlers;
+  const auto arrival = [&] { return arrivals.emplace_back(gimple_build_nop()); };
+  for (gimple *stmt : switches) {
+    gimple_stmt_iterator at = gsi_for_stmt(stmt);
+    if (!stmt_ends_bb_p(stmt)) {
+      gsi_insert_after(&at, arrival(), GSI_SAME_STMT);
+      continue;
+    }
+    for (edge e : std::vector<edge>(begin(at.bb->succs), end(at.bb->succs)))
+      if (is_splittable(e)) {
+        gsi_insert_on_edge_immediate(e, arrival());
+      } else if (e->flags & EDGE_EH && handlers.insert(e->dest).second) {
+        gimple_stmt_iterator start = gsi_after_labels(e->dest);
+        gsi_insert_before(&start, arrival(), GSI_SAME_STMT);
+      }
+  }
+  return arrivals;
+}
+
+/* The runtime has to know of a seccomp filter before it is in force.  It sees prctl for itself. */
+gimple_seq announce_system_call(const gimple *stmt) {
+  tree callee = is_gimple_call(stmt) ? gimple_call_fndecl(stmt) : NULL_TREE;
+  if (!callee || !id_equal(DECL_ASSEMBLER_NAME(callee), "syscall") ||
+      gimple_call_num_args(stmt) < 2)
+    return nullptr;
+  tree number = gimple_call_arg(stmt, 0), option = gimple_call_arg(stmt, 1);
+  if (!INTEGRAL_TYPE_P(TREE_TYPE(number)) || !INTEGRAL_TYPE_P(TREE_TYPE(option)))
+    return nullptr;
+  gimple_seq seq = nullptr;
+  number = assign(&seq, long_integer_type_node, NOP_EXPR, number);
+  option = assign(&seq, integer_type_node, NOP_EXPR, option);
+  tree type = build_function_type_list(void_type_node, long_integer_type_node, integer_type_node,
+                                       NULL_TREE);
+  gimple_seq_add_stmt(&seq, gimple_build_call(declare_function("__csspgo_before_syscall", type), 2,
+                                              number, option));
+  return seq;
+}
+
 void insert_on_edges(const std::vector<edge> &edges, const std::function<gimple_seq()> &build) {
   for (edge e : edges)
     gsi_insert_seq_on_edge(e, build());
@@ -128,6 +211,8 @@ counter_emitter::counter_emitter(GBytes *encoded) {
                                                     unsigned_type_node, NULL_TREE));
   link = declare_function("__csspgo_link", build_function_type_list(word_pointer, word_pointer,
                                                                     word_pointer, NULL_TREE));
+  resume = declare_function("__csspgo_resume",
+                            build_function_type_list(word_pointer, word_pointer, NULL_TREE));
 }
 
 tree counter_emitter::load(gimple_seq *seq, tree base, int64_t offset) const {
@@ -142,7 +227,13 @@ tree counter_emitter::slot_address(gimple_seq *seq, tree record, uint32_t site) 
                 build_int_cst(sizetype, -word_size * (1 + site)));
 }
 
+gimple *counter_emitter::get_current_slot(tree slot) const {
+  return has_counter_instructions ? build_slot_load(slot) : gimple_build_assign(slot, current_slot);
+}
+
 void counter_emitter::set_current_slot(gimple_seq *seq, tree slot, bool is_volatile) const {
+  if (has_counter_instructions)
+    return gimple_seq_add_stmt(seq, build_slot_store(slot, is_volatile));
   tree place = current_slot;
   if (is_volatile) {
     place = build_simple_mem_ref(build_fold_addr_expr(current_slot));
@@ -151,74 +242,81 @@ void counter_emitter::set_current_slot(gimple_seq *seq, tree slot, bool is_volat
   gimple_seq_add_stmt(seq, gimple_build_assign(place, slot));
 }
 
-/* Put before BEFORE:  record = *slot;  if (record->key != key) record = miss (...);
-   A node also misses when it is out of fuel. */
-void counter_emitter::find_record(gimple *before, tree slot, tree key, gcall *miss,
-                                  tree record) const {
+/* Put before BEFORE:  record = *slot;  if (record->key != key) MISS;  Returns the block of MISS. */
+basic_block counter_emitter::find_record(gimple *before, tree slot, tree key, gimple_seq miss,
+                                         tree record, bool needs_fuel) const {
   gimple_seq seq = nullptr;
   tree cached = load(&seq, slot, 0);
+  gimple_seq_add_stmt(&seq, gimple_build_assign(record, cached));
   gcond *test = gimple_build_cond(NE_EXPR, load(&seq, cached, offsetof(core::raw_record, key)), key,
                                   NULL_TREE, NULL_TREE);
   gimple_seq_add_stmt(&seq, test);
-  gcond *is_dry = gimple_call_fndecl(miss) == enter ? add_fuel_test(&seq, cached) : nullptr;
+  gcond *is_dry = needs_fuel ? add_fuel_test(&seq, cached) : nullptr;
   insert_before(before, seq);
 
-  basic_block slow = create_empty_bb(gimple_bb(test));
-  if (current_loops)
-    add_bb_to_loop(slow, gimple_bb(test)->loop_father);
+  basic_block slow = new_block(gimple_bb(test), miss);
   edge hit = branch_rarely(test, slow);
   if (is_dry)
     hit = branch_rarely(is_dry, slow);
-  edge found = make_single_succ_edge(slow, hit->dest, EDGE_FALLTHRU);
+  make_single_succ_edge(slow, hit->dest, EDGE_FALLTHRU);
+  return slow;
+}
 
-  gimple_call_set_lhs(miss, make_ssa_name(word_pointer));
-  gimple_stmt_iterator at = gsi_start_bb(slow);
-  gsi_insert_after(&at, miss, GSI_NEW_STMT);
-  gphi *phi = create_phi_node(record, hit->dest);
-  add_phi_arg(phi, cached, hit, UNKNOWN_LOCATION);
-  add_phi_arg(phi, gimple_call_lhs(miss), found, UNKNOWN_LOCATION);
+/* Put before AT:  if (NODE is not this thread's) NODE = resume (NODE);
+   Nor is the SLOT that the function would put back, if there is one. */
+void counter_emitter::check_owner(gimple_stmt_iterator at, tree node, tree slot) const {
+  gimple_seq seq = nullptr, miss = call_runtime(resume, {node}, node);
+  gcond *test = add_owner_test(&seq, node);
+  gsi_insert_seq_before(&at, seq, GSI_SAME_STMT);
+  if (slot)
+    gimple_seq_add_stmt(&miss, get_current_slot(slot));
+  basic_block slow = new_block(gimple_bb(test), miss);
+  make_single_succ_edge(slow, branch_rarely(test, slow)->dest, EDGE_FALLTHRU);
 }
 
 void counter_emitter::prepare_call(gcall *call, tree node, uint32_t site) const {
-  gimple_seq seq = nullptr;
+  gimple_seq seq = announce_system_call(call);
   tree slot = slot_address(&seq, node, site);
   if (!gimple_call_fndecl(call)) {
     tree callee = gimple_call_fn(call);
     if (TREE_CODE(callee) == OBJ_TYPE_REF)
       callee = OBJ_TYPE_REF_EXPR(callee);
     tree address = assign(&seq, word_pointer, NOP_EXPR, unshare_expr(callee));
-    tree record = make_ssa_name(word_pointer);
+    tree record = create_tmp_reg(word_pointer);
     insert_before(call, seq);
-    find_record(call, slot, address, gimple_build_call(link, 2, slot, address), record);
+    find_record(call, slot, address, call_runtime(link, {slot, address}, record), record, false);
     seq = build_increment({record, 0});
     slot = slot_address(&seq, record, 0);
   }
-  /* GCC believes that a const function cannot read the slot. */
-  set_current_slot(&seq, slot, gimple_call_flags(call) & ECF_CONST);
+  /* GCC believes that such a function cannot read the slot. */
+  set_current_slot(&seq, slot, gimple_call_flags(call) & (ECF_CONST | ECF_PURE));
   insert_before(call, seq);
 }
 
-void counter_emitter::add_prologue(uint32_t index, tree slot, tree node) const {
-  gimple *load_slot = gimple_build_assign(slot, current_slot), *end = gimple_build_nop();
+void counter_emitter::add_prologue(uint32_t index, tree slot, tree node,
+                                   bool puts_back_slot) const {
+  gimple *load_slot = get_current_slot(slot), *end = gimple_build_nop();
   gimple_stmt_iterator at =
       gsi_start_bb(split_edge(single_succ_edge(ENTRY_BLOCK_PTR_FOR_FN(cfun))));
   gsi_insert_after(&at, load_slot, GSI_NEW_STMT);
   gsi_insert_after(&at, end, GSI_NEW_STMT);
-  gcall *miss = gimple_build_call(enter, 3, slot, build_fold_addr_expr(unit),
-                                  build_int_cst(unsigned_type_node, index));
-  find_record(end, slot, build_int_cstu(word_pointer, core::raw_function_key(unit_hash, index)),
-              miss, node);
+  gimple_seq miss = call_runtime(
+      enter, {slot, build_fold_addr_expr(unit), build_int_cst(unsigned_type_node, index)}, node);
+  if (puts_back_slot)
+    gimple_seq_add_stmt(&miss, get_current_slot(slot));
+  tree key = build_int_cstu(word_pointer, core::raw_function_key(unit_hash, index));
+  basic_block slow = find_record(end, slot, key, miss, node, true);
   if (!may_serve_resolver(cfun->decl))
     return;
   gcond *test =
       gimple_build_cond(EQ_EXPR, slot, build_zero_cst(word_pointer), NULL_TREE, NULL_TREE);
   at = gsi_for_stmt(load_slot);
   gsi_insert_after(&at, test, GSI_NEW_STMT);
-  branch_rarely(test, gimple_bb(miss));
+  branch_rarely(test, slow);
 }
 
 void counter_emitter::instrument(const placed_function &placed, uint32_t index) const {
-  tree node = make_ssa_name(word_pointer), slot = make_ssa_name(word_pointer);
+  tree node = create_tmp_reg(word_pointer), slot = create_tmp_reg(word_pointer);
   const uint32_t counter_count = placed.counters.size();
   for (uint32_t i = 0; i < counter_count; i++)
     if (i < placed.promoted.size())
@@ -234,15 +332,25 @@ void counter_emitter::instrument(const placed_function &placed, uint32_t index) 
   gsi_commit_edge_inserts();
   for (uint32_t i = 0; i < placed.slots.size(); i++)
     prepare_call(placed.slots[i], node, i);
-  add_prologue(index, slot, node);
+  for (gimple *arrival : mark_arrivals(placed.switches)) {
+    gimple_stmt_iterator at = gsi_for_stmt(arrival);
+    if (may_use(at, node, slot))
+      check_owner(at, node, placed.exits.empty() ? NULL_TREE : slot);
+    at = gsi_for_stmt(arrival);
+    gsi_remove(&at, true);
+  }
+  add_prologue(index, slot, node, !placed.exits.empty());
 }
 
-void counter_emitter::register_unit() const {
-  tree type = build_function_type_list(void_type_node, const_ptr_type_node, NULL_TREE);
+void counter_emitter::register_unit(unsigned flags) const {
+  tree type =
+      build_function_type_list(void_type_node, const_ptr_type_node, unsigned_type_node, NULL_TREE);
   for (const auto &[kind, name] : {std::pair{'I', "__csspgo_load"}, {'D', "__csspgo_unload"}})
-    cgraph_build_static_cdtor(
-        kind, build_call_expr(declare_function(name, type), 1, build_fold_addr_expr(unit)),
-        MAX_RESERVED_INIT_PRIORITY);
+    cgraph_build_static_cdtor(kind,
+                              build_call_expr(declare_function(name, type), 2,
+                                              build_fold_addr_expr(unit),
+                                              build_int_cst(unsigned_type_node, flags)),
+                              MAX_RESERVED_INIT_PRIORITY);
 }
 
 } // namespace csspgo

@@ -33,6 +33,11 @@ bool function_always_returns(const cgraph_node *node, const returning_functions 
   return true;
 }
 
+bool may_switch(const gimple *stmt) {
+  return is_gimple_call(stmt) ? !(gimple_call_flags(stmt) & (ECF_NORETURN | ECF_CONST | ECF_PURE))
+                              : gimple_code(stmt) == GIMPLE_ASM;
+}
+
 /* No counter may follow a tail call.  So it is taken to return, and the arcs after it are the first
    on the spanning tree. */
 constexpr uint64_t after_tail_call = UINT64_MAX;
@@ -110,6 +115,8 @@ private:
         graph.arcs.back().is_wanted = true;
       }
       is_open = stmt == state.tail_call || always_returns(stmt, returning);
+      if (!is_open && may_switch(stmt))
+        graph.switches.push_back(stmt);
       if (gimple_code(stmt) == GIMPLE_RETURN && !state.tail_call && !state.follows_tail_call)
         graph.exits.push_back({stmt, nullptr, bb});
     }

@@ -34,7 +34,8 @@ struct flow_graph {
   std::vector<core::flow_arc> arcs;
   std::vector<code_place> places;                     /* By arc. */
   std::vector<std::pair<gimple *, uint32_t>> markers; /* With their arcs, dominators first. */
-  std::vector<code_place> exits; /* Every way of returning, except after a tail call. */
+  std::vector<code_place> exits;  /* Every way of returning, except after a tail call. */
+  std::vector<gimple *> switches; /* What may go on in a forked child, or on another thread. */
 };
 
 flow_graph build_flow_graph(const returning_functions &returning);

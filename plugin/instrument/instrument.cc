@@ -108,6 +108,31 @@ bool fits_runtime(const placed_function &placed) {
   return false;
 }
 
+cgraph_node *function_named(const char *name) {
+  return cgraph_node::get_for_asmname(get_identifier(name));
+}
+
+bool limits_file_size(const cgraph_node *setter) {
+  for (const cgraph_edge *call = setter ? setter->callers : nullptr; call;
+       call = call->next_caller) {
+    tree resource = call->call_stmt && gimple_call_num_args(call->call_stmt)
+                        ? gimple_call_arg(call->call_stmt, 0)
+                        : NULL_TREE;
+    if (tree_fits_shwi_p(resource) && tree_to_shwi(resource) == RLIMIT_FSIZE)
+      return true;
+  }
+  return false;
+}
+
+unsigned unit_flags() {
+  unsigned flags = function_named("csspgo_reset") ? core::RAW_CALLS_RESET : 0;
+  for (const char *name : {"chroot", "setuid", "seteuid", "setreuid", "setresuid"})
+    flags |= function_named(name) ? core::RAW_GIVES_UP_FILES : 0;
+  for (const char *name : {"setrlimit", "setrlimit64"})
+    flags |= limits_file_size(function_named(name)) ? core::RAW_GIVES_UP_FILES : 0;
+  return flags;
+}
+
 void count_unit(const marked_unit &marked) {
   std::vector<const core::counter_map *> maps;
   const returning_functions returning = find_returning_functions();
@@ -140,7 +165,7 @@ void count_unit(const marked_unit &marked) {
     repair_function();
     core::counter_map_free(functions[i].map);
   }
-  emitter.register_unit();
+  emitter.register_unit(unit_flags());
   core::profile_free(marked.description);
 }
 

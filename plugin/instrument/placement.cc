@@ -101,7 +101,7 @@ private:
 
 placed_function place_function(cgraph_node *node, const std::vector<core::function *> &records,
                                const returning_functions &returning, core::profile *description) {
-  placed_function placed = {node, nullptr, {}, {}, {}, {}};
+  placed_function placed = {node, nullptr, {}, {}, {}, {}, {}};
   flow_graph graph = build_flow_graph(returning);
   if (graph.markers.empty())
     return placed;
@@ -123,6 +123,7 @@ placed_function place_function(cgraph_node *node, const std::vector<core::functi
     builder.add_marker(stmt, graph.arcs[arc].value);
   if (!placed.slots.empty() && may_be_called_back(node))
     placed.exits = std::move(graph.exits);
+  placed.switches = std::move(graph.switches);
   return placed;
 }
 

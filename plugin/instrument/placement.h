@@ -14,6 +14,7 @@ struct placed_function {
   std::vector<gcall *> slots;
   /* Where to put back the caller's slot, so that a second callback finds what the first did. */
   std::vector<code_place> exits;
+  std::vector<gimple *> switches; /* As in flow_graph. */
 };
 
 /* RECORDS are the functions that entry markers refer to.  The counter map is null if there is

@@ -96,7 +96,7 @@ int generate_main(int argc, char **argv) {
       .args_doc = "INPUT...",
       .doc = "Make a profile from raw counter files, `perf script` text or perf.data, or folders "
              "of them.  An INPUT of - is text on standard input.\v"
-             "An instrumented program that is run by hand writes one raw file a process into "
+             "An instrumented program that is run by hand writes a raw file into "
              "$CSSPGO_RAW_DIR (default csspgo-raw).  The program may still be running.",
       .children = collected_options_children};
   g_autoptr(GPtrArray) binaries = g_ptr_array_new();
@@ -108,7 +108,11 @@ int generate_main(int argc, char **argv) {
   for (char **input = options.inputs; *input; input++)
     if (!expand_input(*input, files, &error))
       return report_error(error);
-  if (!file_can_save(options.collected.output.path, &error))
+  g_autoptr(GPtrArray) inputs = g_ptr_array_new();
+  g_ptr_array_extend(inputs, files, NULL, NULL);
+  g_ptr_array_extend(inputs, binaries, NULL, NULL);
+  g_ptr_array_add(inputs, NULL);
+  if (!check_collected_output(&options.collected, (const char *const *)inputs->pdata, &error))
     return report_error(error);
   g_autoptr(GStringChunk) names = g_string_chunk_new(1 << 16);
   return has_raw_file(files) ? generate_from_counters(files, names, &options)

@@ -1,10 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "runtime/counters/budget.h"
 
-#include "runtime/counters/arena.h"
 #include "runtime/counters/system.h"
-
-#define MEGABYTE ((size_t)1 << 20)
 
 enum {
   DEFAULT_MB = 32,
@@ -24,13 +21,7 @@ enum {
 };
 
 static size_t budget = DEFAULT_MB * MEGABYTE;
-static size_t spent, spent_at_level[SHALLOW_LEVELS];
-static size_t next_doubling = (DEFAULT_MB - EARNED_MB) * MEGABYTE;
-static uint32_t threshold; /* 0 while every context is kept. */
-
-/* For each context that has no node, its calls in steps of the threshold.  Two that collide only
-   get one sooner. */
-static uint8_t heat[1 << HEAT_BITS];
+static size_t first_doubling = (DEFAULT_MB - EARNED_MB) * MEGABYTE;
 
 void budget_choose(const char *megabytes) {
   static const char complaint[] =
@@ -39,20 +30,21 @@ void budget_choose(const char *megabytes) {
   for (; *megabytes >= '0' && *megabytes <= '9' && value <= MAX_MB; megabytes++)
     value = 10 * value + *megabytes - '0';
   if (*megabytes || value > MAX_MB) {
-    syscall(SYS_write, (long)STDERR_FILENO, complaint, sizeof complaint - 1);
+    SYSTEM(write, STDERR_FILENO, complaint, sizeof complaint - 1);
     return;
   }
   budget = value * MEGABYTE;
-  next_doubling = value > DEFAULT_MB ? budget - EARNED_MB * MEGABYTE : budget / 8;
+  first_doubling = value > DEFAULT_MB ? budget - EARNED_MB * MEGABYTE : budget / 8;
 }
 
 bool budget_is_free(uint32_t depth) {
-  return !threshold || (depth < SHALLOW_LEVELS - 1 &&
-                        spent_at_level[depth + 1] < budget / SHARE_PER_SHALLOW_LEVEL);
+  const struct spending *spent = &process->spending;
+  return !spent->threshold || (depth < SHALLOW_LEVELS - 1 &&
+                               spent->at_level[depth + 1] < budget / SHARE_PER_SHALLOW_LEVEL);
 }
 
 bool budget_is_spent(void) {
-  return spent >= budget || arena.used >= arena.range / 2;
+  return process->spending.total >= budget || arena_size() >= arena.half_full;
 }
 
 /* The counts of NODE, and of the nodes that its slots now lead to, LEVELS deep. */
@@ -64,7 +56,7 @@ static uint64_t tree_counts(struct raw_record *node, uint32_t levels) {
     struct raw_record *child = *record_slot(node, site);
     if (child->kind == RAW_LINK)
       child = *record_slot(child, 0);
-    if (child->parent == record_offset(node) && child->kind == RAW_NODE && child->site == site)
+    if (child->parent == arena_offset(node) && child->kind == RAW_NODE && child->site == site)
       counts += tree_counts(child, levels - 1);
   }
   return counts;
@@ -99,6 +91,7 @@ static uint32_t refuel(struct raw_record *base, uint32_t step) {
 }
 
 bool budget_sample_call(const void *slot, struct raw_record *base) {
+  const uint32_t threshold = __atomic_load_n(&process->spending.threshold, __ATOMIC_ACQUIRE);
   if (threshold && budget_is_spent())
     arena_set_flag(RAW_OVER_BUDGET);
   if (!threshold || budget_is_spent()) {
@@ -111,6 +104,9 @@ bool budget_sample_call(const void *slot, struct raw_record *base) {
   const uint32_t gained = least((weight + rounding) / step, STEPS_TO_THRESHOLD);
   if (!gained)
     return false;
+  /* For each context that has no node, its calls in steps of the threshold.  Two that collide only
+     get one sooner. */
+  uint8_t *heat = arena_at(process->spending.heat);
   uint8_t *own = &heat[scatter((uintptr_t)slot + base->key) >> (32 - HEAT_BITS)];
   const uint32_t steps = __atomic_load_n(own, __ATOMIC_RELAXED) + gained;
   const bool is_hot = steps >= STEPS_TO_THRESHOLD;
@@ -119,11 +115,20 @@ bool budget_sample_call(const void *slot, struct raw_record *base) {
 }
 
 void budget_charge(const struct raw_record *record) {
-  spent += record_size(record);
+  struct spending *spent = &process->spending;
+  const uint32_t total = __atomic_add_fetch(&spent->total, record_size(record), __ATOMIC_RELAXED);
   if (record->depth < SHALLOW_LEVELS)
-    spent_at_level[record->depth] += record_size(record);
-  if (spent < next_doubling || spent >= budget || threshold > INT32_MAX / 2)
+    __atomic_fetch_add(&spent->at_level[record->depth], record_size(record), __ATOMIC_RELAXED);
+  uint32_t due = spent->next_doubling;
+  if (total < (due ? due : first_doubling) || total >= budget || spent->threshold > INT32_MAX / 2 ||
+      !__atomic_compare_exchange_n(&spent->next_doubling, &due,
+                                   total + (budget - total) / SHARE_PER_DOUBLING, false,
+                                   __ATOMIC_RELAXED, __ATOMIC_RELAXED))
     return;
-  threshold = threshold ? 2 * threshold : FIRST_THRESHOLD;
-  next_doubling = spent + (budget - spent) / SHARE_PER_DOUBLING;
+  const void *heat = spent->heat ? arena_at(spent->heat) : arena_allocate(1 << HEAT_BITS);
+  if (!heat)
+    return;
+  spent->heat = arena_offset(heat);
+  __atomic_store_n(&spent->threshold, spent->threshold ? 2 * spent->threshold : FIRST_THRESHOLD,
+                   __ATOMIC_RELEASE);
 }

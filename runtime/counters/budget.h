@@ -5,16 +5,9 @@
 #ifndef CSSPGO_RUNTIME_COUNTERS_BUDGET_H
 #define CSSPGO_RUNTIME_COUNTERS_BUDGET_H
 
-#include "runtime/counters/raw_format.h"
-
-#include <stdbool.h>
-#include <stddef.h>
+#include "runtime/counters/process.h"
 
 #pragma GCC visibility push(hidden)
-
-/* A call that runs for long has only a few callers above it, and a tree is narrow near its root.
-   So each of the first levels has an allowance, within which nodes are free. */
-enum { SHALLOW_LEVELS = 24 };
 
 /* MEGABYTES is the text of RAW_MEMORY_VARIABLE. */
 void budget_choose(const char *megabytes);
@@ -26,11 +19,11 @@ bool budget_is_free(uint32_t depth);
 bool budget_is_spent(void);
 
 /* Refuel BASE, a base node that has run out at a call through SLOT.  That call stands for those
-   since the last.  Returns whether its context has now earned a node.  Needs no lock: a race only
-   moves the moment. */
+   since the last.  Returns whether its context has now earned a node.  A race only moves the
+   moment. */
 bool budget_sample_call(const void *slot, struct raw_record *base);
 
-/* Pay for RECORD, a node or a link.  The caller holds the lock. */
+/* Pay for RECORD, a node or a link. */
 void budget_charge(const struct raw_record *record);
 
 #pragma GCC visibility pop

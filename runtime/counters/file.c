@@ -2,47 +2,25 @@
 #include "runtime/counters/file.h"
 
 #include "runtime/counters/raw_format.h"
+#include "runtime/counters/recorder_protocol.h"
 #include "runtime/counters/system.h"
+#include "runtime/counters/text.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
-#include <string.h>
 #include <sys/file.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 #include <time.h>
 
 /* Programs expect the lowest descriptors to be theirs. */
 enum { HIGH_DESCRIPTOR = 200 };
 
-/* Too long a text is cut where the kernel refuses it as a path. */
-struct text {
-  char bytes[PATH_MAX + 256];
-  size_t length;
-};
-
 static struct text directory, path;
 static long descriptor = -1;
 static struct stat identity;
 
-static void append(struct text *text, const char *tail) {
-  while (*tail && text->length < sizeof text->bytes - 1)
-    text->bytes[text->length++] = *tail++;
-  text->bytes[text->length] = 0;
-}
-
-static void append_number(struct text *text, uint64_t number) {
-  char digits[21], *first = &digits[sizeof digits - 1];
-  *first = 0;
-  do
-    *--first = (char)('0' + number % 10);
-  while (number /= 10);
-  append(text, first);
-}
-
 void file_choose_directory(const char *wanted) {
-  const long size = wanted[0] == '/' ? 0 : syscall(SYS_getcwd, directory.bytes, (long)PATH_MAX);
+  const long size = wanted[0] == '/' ? 0 : SYSTEM(getcwd, directory.bytes, PATH_MAX);
   if (size > 0) {
     directory.length = size - 1;
     append(&directory, "/");
@@ -51,11 +29,18 @@ void file_choose_directory(const char *wanted) {
   append(&directory, "/");
 }
 
+bool file_is_temporary(void) {
+  static struct text marker;
+  append(&marker, directory.bytes);
+  append(&marker, RECORDER_MARKER);
+  return SYSTEM(faccessat, AT_FDCWD, marker.bytes, F_OK) == 0;
+}
+
 static void make_directories(void) {
   for (char *at = directory.bytes + 1; *at; at++)
     if (*at == '/') {
       *at = 0;
-      syscall(SYS_mkdirat, (long)AT_FDCWD, directory.bytes, 0777L);
+      SYSTEM(mkdirat, AT_FDCWD, directory.bytes, 0777);
       *at = '/';
     }
 }
@@ -64,111 +49,165 @@ static void name_file(struct text *name, const char *prefix, const struct timesp
   name->length = 0;
   append(name, directory.bytes);
   append(name, prefix);
-  append_number(name, syscall(SYS_getpid));
+  append_number(name, SYSTEM(getpid));
   append(name, "-");
   append_number(name, now->tv_sec * UINT64_C(1000000000) + now->tv_nsec);
   append(name, RAW_SUFFIX);
 }
 
-static long open_high(const struct text *name, long flags) {
-  const long low =
-      syscall(SYS_openat, (long)AT_FDCWD, name->bytes, flags | O_RDWR | O_CLOEXEC, 0666L);
-  const long high =
-      low < 0 ? -1 : syscall(SYS_fcntl, low, (long)F_DUPFD_CLOEXEC, (long)HIGH_DESCRIPTOR);
+static long move_high(long low) {
+  const long high = low < 0 ? low : SYSTEM(fcntl, low, F_DUPFD_CLOEXEC, HIGH_DESCRIPTOR);
   if (high < 0)
     return low;
-  syscall(SYS_close, low);
+  SYSTEM(close, low);
   return high;
+}
+
+static long open_file(const struct text *name, long flags) {
+  return SYSTEM(openat, AT_FDCWD, name->bytes, flags | O_RDWR | O_CLOEXEC, 0666);
 }
 
 /* The program may have closed our descriptor, and reused its number. */
 static bool is_our_file(long fd) {
-  struct stat status;
-  return fd >= 0 && syscall(SYS_fstat, fd, &status) == 0 && status.st_dev == identity.st_dev &&
+  struct stat status = {0};
+  return fd >= 0 && SYSTEM(fstat, fd, &status) == 0 && status.st_dev == identity.st_dev &&
          status.st_ino == identity.st_ino;
 }
 
 void file_close(void) {
   if (is_our_file(descriptor))
-    syscall(SYS_close, descriptor);
+    SYSTEM(close, descriptor);
   descriptor = -1;
 }
 
-static bool write_at(long fd, const char *bytes, size_t size, size_t offset) {
-  /* Going past the limit would kill the program with SIGXFSZ. */
-  struct rlimit limit;
-  if (syscall(SYS_getrlimit, (long)RLIMIT_FSIZE, &limit) == 0 && offset + size > limit.rlim_cur) {
-    errno = EFBIG;
-    return false;
-  }
-  for (long written; size; bytes += written, offset += written, size -= written)
-    if ((written = syscall(SYS_pwrite64, fd, bytes, size, offset)) <= 0)
-      return false;
-  return true;
+/* Going past it would kill the program with SIGXFSZ. */
+static uint64_t max_length(void) {
+  return resource_limit(RLIMIT_FSIZE);
 }
 
-bool file_create(const void *content, size_t size, void *address, size_t range) {
+static int write_all(const char *bytes, size_t size) {
+  if (size > max_length())
+    return EFBIG;
+  for (size_t done = 0; done < size;) {
+    const long written = SYSTEM(pwrite64, descriptor, bytes + done, size - done, done);
+    if (written <= 0)
+      return written ? cause_of(written) : EIO;
+    done += written;
+  }
+  return 0;
+}
+
+static int fill(long fd, const void *content, size_t size) {
+  descriptor = move_high(fd);
+  SYSTEM(fstat, descriptor, &identity);
+  return write_all(content, size);
+}
+
+static int map_at(void *address, size_t size) {
+  return cause_of(
+      SYSTEM(mmap, address, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, descriptor));
+}
+
+int file_adopt(long fd, void *address, size_t size) {
+  int cause = fill(fd, address, size);
+  if (cause || (cause = map_at(address, size)))
+    file_close();
+  return cause;
+}
+
+int file_create(void *address, size_t size) {
   /* Readers pass over hidden files, so they see none that is half written or not yet locked. */
   static struct text hidden;
-  struct timespec now;
-  syscall(SYS_clock_gettime, (long)CLOCK_REALTIME, &now);
+  struct timespec now = {0};
+  SYSTEM(clock_gettime, CLOCK_REALTIME, &now);
   name_file(&hidden, ".", &now);
   name_file(&path, "", &now);
 
-  file_close();
-  descriptor = open_high(&hidden, O_CREAT | O_EXCL);
-  if (descriptor < 0 && errno == ENOENT) {
+  long fd = open_file(&hidden, O_CREAT | O_EXCL);
+  if (fd == -ENOENT) {
     make_directories();
-    descriptor = open_high(&hidden, O_CREAT | O_EXCL);
+    fd = open_file(&hidden, O_CREAT | O_EXCL);
   }
-  if (descriptor < 0)
-    return false;
-  syscall(SYS_fstat, descriptor, &identity);
-  syscall(SYS_flock, descriptor, (long)LOCK_SH);
-  if (write_at(descriptor, content, size, 0) &&
-      map_memory(address, range, PROT_READ | PROT_WRITE, descriptor) &&
-      syscall(SYS_renameat2, (long)AT_FDCWD, hidden.bytes, (long)AT_FDCWD, path.bytes, 0L) == 0)
-    return true;
-
-  const int cause = errno;
-  syscall(SYS_unlinkat, (long)AT_FDCWD, hidden.bytes, 0L);
-  file_close();
-  errno = cause;
-  return false;
+  if (fd < 0)
+    return cause_of(fd);
+  SYSTEM(flock, fd, LOCK_SH);
+  int cause = fill(fd, address, size);
+  if (!cause)
+    cause = cause_of(SYSTEM(renameat2, AT_FDCWD, hidden.bytes, AT_FDCWD, path.bytes, 0));
+  if (cause || (cause = map_at(address, size))) {
+    SYSTEM(unlinkat, AT_FDCWD, hidden.bytes, 0);
+    SYSTEM(unlinkat, AT_FDCWD, path.bytes, 0);
+    file_close();
+  }
+  return cause;
 }
 
-static bool reopen(void) {
-  descriptor = open_high(&path, O_NOFOLLOW);
+static int find_descriptor(void) {
+  if (is_our_file(descriptor))
+    return 0;
+  descriptor = move_high(open_file(&path, O_NOFOLLOW));
   if (descriptor < 0 || is_our_file(descriptor))
-    return descriptor >= 0;
-  syscall(SYS_close, descriptor);
+    return cause_of(descriptor);
+  SYSTEM(close, descriptor);
   descriptor = -1;
-  errno = ESTALE;
-  return false;
+  return ESTALE;
 }
 
-bool file_grow(size_t size, size_t new_size) {
-  /* Unlike fallocate, writing zeros works on every file system. */
-  static char zeros[1 << 16];
-  if (!is_our_file(descriptor) && !reopen())
-    return false;
-  for (size_t step; size < new_size; size += step) {
-    step = new_size - size < sizeof zeros ? new_size - size : sizeof zeros;
-    if (!write_at(descriptor, zeros, step, size))
-      return false;
-  }
-  return true;
+/* Other processes count in the file meanwhile, so it can be neither written nor cut to size. */
+int file_allocate(size_t start, size_t end) {
+  const int cause = end > max_length() ? EFBIG : find_descriptor();
+  return cause ? cause : cause_of(SYSTEM(fallocate, descriptor, 0, start, end - start));
 }
 
-void file_warn(void) {
+size_t file_lengthen(size_t wanted) {
+  const size_t length = wanted < max_length() ? wanted : max_length();
+  return length && !file_allocate(length - 1, length) ? length : 0;
+}
+
+size_t file_set_length(size_t wanted) {
+  const size_t length = wanted < max_length() ? wanted : max_length();
+  return SYSTEM(ftruncate, descriptor, length) == 0 ? length : 0;
+}
+
+size_t file_free_space(void) {
+  struct statfs disk = {0};
+  return find_descriptor() || SYSTEM(fstatfs, descriptor, &disk) || !disk.f_blocks
+             ? SIZE_MAX
+             : disk.f_bavail * disk.f_bsize;
+}
+
+/* strerror may allocate. */
+static void append_cause(struct text *text, int cause) {
+  static const struct {
+    int number;
+    const char *text;
+  } causes[] = {{EACCES, "Permission denied"},
+                {EDQUOT, "Disk quota exceeded"},
+                {EFBIG, "File too large"},
+                {EMFILE, "Too many open files"},
+                {ENOENT, "No such file or directory"},
+                {ENOMEM, "Out of memory or address space"},
+                {ENOSPC, "No space left on device"},
+                {ENOTDIR, "Not a directory"},
+                {EPERM, "Operation not permitted"},
+                {EROFS, "Read-only file system"}};
+  for (size_t i = 0; i < sizeof causes / sizeof *causes; i++)
+    if (causes[i].number == cause) {
+      append(text, causes[i].text);
+      return;
+    }
+  append(text, "errno ");
+  append_number(text, cause);
+}
+
+void file_warn(int cause) {
   static struct text message;
   if (message.length)
     return;
-  const char *cause = strerrordesc_np(errno); /* strerror may allocate. */
   append(&message, "csspgo: warning: cannot write counters in ");
   append(&message, directory.bytes);
   append(&message, ": ");
-  append(&message, cause ? cause : "Unknown error");
+  append_cause(&message, cause);
   append(&message, "; counts of this process will be missing\n");
-  syscall(SYS_write, (long)STDERR_FILENO, message.bytes, message.length);
+  SYSTEM(write, STDERR_FILENO, message.bytes, message.length);
 }

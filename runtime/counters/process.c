@@ -1,141 +1,208 @@
 /* SPDX-License-Identifier: MIT */
 #include "runtime/counters/process.h"
 
-#include "runtime/counters/arena.h"
-#include "runtime/counters/budget.h"
-#include "runtime/counters/file.h"
 #include "runtime/counters/system.h"
 
-#include <errno.h>
-#include <linux/futex.h>
-#include <pthread.h>
-#include <signal.h>
-#include <stdlib.h>
-
-/* A new thread asks this many others whether they have ended, so starting one stays quick.  The
+/* A new process asks this many others whether they have ended, so starting one stays quick.  The
    next goes on where it stopped, so all are asked in turn. */
-enum { THREADS_TO_ASK = 16 };
+enum { PROCESSES_TO_ASK = 64 };
 
-enum lock_state { LOCK_FREE, LOCK_TAKEN, LOCK_AWAITED };
+struct process *process;
 
-/* The kernel clears this in a child, which thus notices even a fork that ran no handlers. */
-struct fork_page {
-  uint32_t lock;
-  bool is_settled;
-};
+static uint32_t lineage;
+static bool has_forked, has_unloaded_units;
 
-static struct fork_page *page;
-static long process_id;
-static bool has_started;
-static uint32_t newest_thread, next_thread_to_ask;
-
-__thread struct raw_record *thread_root __attribute__((tls_model("initial-exec")));
-
-static void choose_page(void) {
-  static struct fork_page ordinary;
-  struct fork_page *none = NULL, *wiped = map_zeros(NULL, sizeof *wiped);
-  if (wiped)
-    syscall(SYS_madvise, wiped, sizeof *wiped, (long)MADV_WIPEONFORK);
-  __atomic_compare_exchange_n(&page, &none, wiped ? wiped : &ordinary, false, __ATOMIC_ACQ_REL,
-                              __ATOMIC_ACQUIRE);
+/* NOLINTNEXTLINE(readability-non-const-parameter): the atomic writes it. */
+static void push(uint32_t *newest, uint32_t *previous, const void *item) {
+  *previous = __atomic_load_n(newest, __ATOMIC_RELAXED);
+  while (!__atomic_compare_exchange_n(newest, previous, arena_offset(item), true, __ATOMIC_RELEASE,
+                                      __ATOMIC_RELAXED))
+    ;
 }
 
-static void settle(void) {
-  const bool has_forked = process_id != 0;
-  process_id = syscall(SYS_getpid);
-  if (has_forked && has_started)
-    arena_move_to_file(true);
-  if (thread_root)
-    thread_root->task = syscall(SYS_gettid);
-  page->is_settled = true;
+struct raw_record *process_add(struct raw_record *model, const struct raw_record *root) {
+  if (model->kind == RAW_NODE)
+    model->owner = root->owner;
+  model->thread = arena_offset(root);
+  struct raw_record *record = arena_add(model, NULL);
+  if (record)
+    push(&process->newest_record, &record->previous, record);
+  return record;
 }
 
-struct saved_state process_lock(void) {
-  struct saved_state saved = {.error_number = errno};
-  const uint64_t all = UINT64_MAX;
-  syscall(SYS_rt_sigprocmask, (long)SIG_SETMASK, &all, &saved.blocked_signals, sizeof all);
-  if (!__atomic_load_n(&page, __ATOMIC_ACQUIRE))
-    choose_page();
-  uint32_t *lock = &page->lock, expected = LOCK_FREE;
-  if (!__atomic_compare_exchange_n(lock, &expected, LOCK_TAKEN, false, __ATOMIC_ACQUIRE,
-                                   __ATOMIC_RELAXED))
-    while (__atomic_exchange_n(lock, LOCK_AWAITED, __ATOMIC_ACQUIRE) != LOCK_FREE)
-      syscall(SYS_futex, lock, (long)FUTEX_WAIT_PRIVATE, (long)LOCK_AWAITED, NULL);
-  if (!page->is_settled)
-    settle();
-  return saved;
+static struct raw_record *mark_of(struct raw_record *record) {
+  struct raw_record *mark = table_find(process_table(), record, RAW_MARK);
+  if (mark)
+    return mark;
+  const uint32_t word_count = 2 * record_function(record).counter_count;
+  mark =
+      table_add(process_table(), record, RAW_MARK,
+                arena_add(&(struct raw_record){.kind = RAW_MARK, .word_count = word_count}, NULL));
+  if (mark)
+    mark->parent = arena_offset(record);
+  return mark;
 }
 
-void process_unlock(struct saved_state saved) {
-  if (__atomic_exchange_n(&page->lock, LOCK_FREE, __ATOMIC_RELEASE) == LOCK_AWAITED)
-    syscall(SYS_futex, &page->lock, (long)FUTEX_WAKE_PRIVATE, 1L);
-  syscall(SYS_rt_sigprocmask, (long)SIG_SETMASK, &saved.blocked_signals, NULL,
-          sizeof saved.blocked_signals);
-  errno = saved.error_number;
+/* The counters are left alone: another thread's increment would write the old value back over a
+   zero. */
+static void mark_record(struct raw_record *record, bool discard) {
+  struct raw_record *mark = mark_of(record);
+  for (uint32_t i = 0; mark && i < mark->word_count / 2; i++) {
+    uint64_t *discarded = &record_words(mark)[2 * i], *last = discarded + 1, before = *last;
+    const uint64_t now = raw_count(record_function(record), record_words(record), i);
+    /* It is less if a handler's loop has overwritten the progress of another. */
+    if (now > before &&
+        __atomic_compare_exchange_n(last, &before, now, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+      __atomic_fetch_add(discarded, discard ? now - before : 0, __ATOMIC_RELAXED);
+  }
 }
 
-/* The lock is not held across fork, where other handlers may need it.  What it guards is consistent
-   at every step. */
-static void in_child(void) {
-  if (syscall(SYS_getpid) == process_id)
-    return;
-  *page = (struct fork_page){0};
-  process_unlock(process_lock());
+void process_mark(bool discard) {
+  arena.head->calls_reset |= discard;
+  for (struct raw_record *record = NULL; (record = previous_record(record));)
+    mark_record(record, discard && !process->has_inherited_counts);
+  process->has_inherited_counts = false;
 }
 
-static const char *setting(const char *name) {
-  const char *value = secure_getenv(name);
-  return value && *value ? value : NULL;
+/* Another library may now have other functions where a unit that IS_GONE had its own. */
+static void retire_links(bool (*is_gone)(const struct raw_record *unit)) {
+  for (struct raw_record *record = NULL; (record = previous_record(record));)
+    if (record->kind == RAW_LINK && record->unit && is_gone(record_at(record->unit)))
+      record->key = 0;
 }
 
-void process_start(void) {
-  static bool is_claimed;
-  if (__atomic_exchange_n(&is_claimed, true, __ATOMIC_RELAXED))
-    return;
-  const char *directory = setting(RAW_DIRECTORY_VARIABLE), *memory = setting(RAW_MEMORY_VARIABLE);
-  const struct saved_state saved = process_lock();
-  if (memory)
-    budget_choose(memory);
-  file_choose_directory(directory ? directory : "csspgo-raw");
-  arena_move_to_file(false);
-  has_started = true;
-  process_unlock(saved);
-  pthread_atfork(NULL, NULL, in_child);
+static bool is_late(const struct raw_record *unit) {
+  return unit->is_late;
 }
 
-/* Asking the kernel is surer than a destructor, after which a thread may still run user code. */
-static struct raw_record *abandoned_tree(void) {
-  const uint32_t first = next_thread_to_ask;
-  for (int asked = 0; first && asked < THREADS_TO_ASK; asked++) {
-    struct raw_record *root = record_at(next_thread_to_ask);
-    if (syscall(SYS_tgkill, process_id, (long)root->task, 0L) != 0 && errno == ESRCH)
-      return root;
-    next_thread_to_ask = root->parent ? root->parent : newest_thread;
-    if (next_thread_to_ask == first)
+static bool is_unloaded(const struct raw_record *unit) {
+  return unit->unloader == arena.process_id + 1;
+}
+
+static void start_lineage(void) {
+  lineage = __atomic_add_fetch(&arena.head->lineage_count, 1, __ATOMIC_RELAXED);
+}
+
+static bool take_over(struct process *share) {
+  uint32_t id = __atomic_load_n(&share->id, __ATOMIC_RELAXED);
+  return id && SYSTEM(kill, id, 0) == -ESRCH && share->lineage == lineage &&
+         __atomic_compare_exchange_n(&share->id, &id, arena.process_id, false, __ATOMIC_ACQUIRE,
+                                     __ATOMIC_RELAXED);
+}
+
+static struct process *abandoned_share(void) {
+  uint32_t first = 0;
+  for (int asked = 0; asked < PROCESSES_TO_ASK; asked++) {
+    uint32_t next = __atomic_load_n(&arena.head->next_process_to_ask, __ATOMIC_ACQUIRE);
+    if (!next)
+      next = __atomic_load_n(&arena.head->newest_process, __ATOMIC_ACQUIRE);
+    if (!next || next == first || !arena_reach(arena_size()))
       break;
+    first = first ? first : next;
+    struct process *share = arena_at(next);
+    __atomic_store_n(&arena.head->next_process_to_ask, share->previous, __ATOMIC_RELEASE);
+    if (take_over(share))
+      return arena_reach(arena_size()) ? share : NULL;
   }
   return NULL;
 }
 
-void thread_take_tree(void) {
-  struct raw_record *root = abandoned_tree();
-  if (!root) {
-    root = arena_add(
-        &(struct raw_record){.kind = RAW_THREAD, .slot_count = 1, .parent = newest_thread}, NULL);
-    if (!root)
-      return;
-    newest_thread = record_offset(root);
-    if (!next_thread_to_ask)
-      next_thread_to_ask = newest_thread;
-  }
-  root->task = syscall(SYS_gettid);
-  thread_root = root;
+static struct process *new_share(void) {
+  struct process *share = arena_allocate(sizeof *share);
+  if (!share)
+    return NULL;
+  share->id = arena.process_id;
+  share->lineage = lineage;
+  push(&arena.head->newest_process, &share->previous, share);
+  return share;
 }
 
-/* A library with its own copy of the runtime may be loaded and unloaded any number of times.  The
-   mapping stays, since at exit other threads may still be counting. */
-__attribute__((destructor)) static void release_descriptor(void) {
-  const struct saved_state saved = process_lock();
-  file_close();
-  process_unlock(saved);
+/* Its earlier owner's counts must outlast a csspgo_reset. */
+static void inherit(void) {
+  if (process->has_late_units)
+    retire_links(is_late);
+  process->has_late_units = false;
+  process->has_inherited_counts = true;
+  if (arena.head->calls_reset)
+    process_mark(false);
+}
+
+/* NULL if there is no room. */
+static struct process *find_share(bool *is_inherited) {
+  arena.process_id = 0;
+  struct process *share = NULL;
+  if (arena_begin_calls()) {
+    arena.process_id = SYSTEM(getpid);
+    /* The parent is outside a new namespace of process ids. */
+    if (has_forked && SYSTEM(getppid) == 0)
+      start_lineage();
+    share = abandoned_share();
+    arena_end_calls();
+  }
+  arena_stock_up();
+  *is_inherited = share;
+  return share ? share : new_share();
+}
+
+bool process_settle(void) {
+  if (!arena_prepare())
+    return false;
+  if (__atomic_load_n(&unforked->is_settled, __ATOMIC_ACQUIRE))
+    return true;
+  if (unforked->has_lost)
+    return false;
+  /* A signal handler or another thread may settle meanwhile, so the first to finish wins. */
+  struct process *parent = __atomic_load_n(&process, __ATOMIC_ACQUIRE), *none = NULL;
+  has_forked |= parent && !unforked->share;
+  bool is_inherited;
+  struct process *share = find_share(&is_inherited);
+  if (!share)
+    return false;
+  const bool is_first = __atomic_compare_exchange_n(&unforked->share, &none, share, false,
+                                                    __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
+  __atomic_store_n(&process, unforked->share, __ATOMIC_RELEASE);
+  if (is_first) {
+    __atomic_fetch_add(&arena.head->header.origin.process_count, 1, __ATOMIC_RELAXED);
+    if (is_inherited)
+      inherit();
+  }
+  __atomic_store_n(&unforked->is_settled, true, __ATOMIC_RELEASE);
+  return true;
+}
+
+static struct table unit_table(void) {
+  return (struct table){arena.head->units, UNIT_BUCKETS, true};
+}
+
+struct raw_record *unit_record(const struct raw_unit *unit) {
+  const struct table units = unit_table();
+  struct raw_record *record = table_find(units, arena.head, unit->hash);
+  return record ? record
+                : table_add(units, arena.head, unit->hash,
+                            arena_add(&(struct raw_record){.kind = RAW_UNIT,
+                                                           .word_count = unit->word_count},
+                                      (const uint64_t *)unit));
+}
+
+void process_load(const struct raw_unit *unit) {
+  if (has_unloaded_units) {
+    retire_links(is_unloaded);
+    start_lineage();
+    process->lineage = lineage;
+    has_unloaded_units = false;
+  }
+  struct raw_record *record = unit_record(unit);
+  if (!record)
+    return;
+  if (is_unloaded(record))
+    record->unloader = 0;
+  if (has_forked)
+    record->is_late = process->has_late_units = true;
+}
+
+void process_unload(const struct raw_unit *unit) {
+  struct raw_record *record = table_find(unit_table(), arena.head, unit->hash);
+  if (record)
+    record->unloader = arena.process_id + 1;
+  has_unloaded_units = true;
 }

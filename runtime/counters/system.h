@@ -3,21 +3,57 @@
 #ifndef CSSPGO_RUNTIME_COUNTERS_SYSTEM_H
 #define CSSPGO_RUNTIME_COUNTERS_SYSTEM_H
 
+#include <errno.h>
+#include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* Map SIZE bytes of the file FD, or anonymous ones if it is -1, at ADDRESS unless that is NULL. */
-static inline void *map_memory(void *address, size_t size, long protection, long fd) {
-  const long flags =
-      (address ? MAP_FIXED : 0) | (fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED);
-  void *memory = (void *)syscall(SYS_mmap, address, size, protection, flags, fd, 0L);
-  return memory == MAP_FAILED ? NULL : memory;
+#pragma GCC visibility push(hidden)
+
+/* The result, or a negated errno.  The program's errno stays as it is. */
+long system_call(long number, long a, long b, long c, long d, long e, long f);
+
+#define SYSTEM(...) SYSTEM_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+#define SYSTEM_PADDED(name, a, b, c, d, e, f, ...)                                                 \
+  system_call(SYS_##name, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+
+/* The errno of such a result, or 0. */
+static inline int cause_of(long result) {
+  return result < 0 ? (int)-result : 0;
 }
 
-static inline void *map_zeros(void *address, size_t size) {
-  return map_memory(address, size, PROT_READ | PROT_WRITE, -1);
-}
+/* NULL if there is no room. */
+void *map_zeros(size_t size);
+
+uint64_t resource_limit(int resource);
+
+/* What the kernel clears in a child, which thus notices even a fork that ran no handlers. */
+enum { OWNER_COUNT = (1 << 14) - 2 };
+struct unforked {
+  uintptr_t owners[OWNER_COUNT]; /* See struct raw_record. */
+  struct process *share;
+  uint32_t lock;
+  bool is_settled, has_lost;
+};
+
+/* NULL until system_prepare has succeeded. */
+extern struct unforked *unforked;
+bool system_prepare(void);
+
+/* Clear it where the kernel does not. */
+void system_note_fork(void);
+
+/* Set once a seccomp filter may forbid any system call.  From then on the runtime makes none. */
+extern bool is_confined;
+
+/* The process's one lock, taken with all signals blocked.  Returns the mask to restore. */
+uint64_t system_lock(void);
+void system_unlock(uint64_t mask);
+
+#pragma GCC visibility pop
 
 #endif

@@ -270,7 +270,7 @@ int main(void) {
 }
 END
   run -0 record ./app
-  entered malloc "${output#* }" work/malloc 20 early/malloc 1
+  entered malloc "${lines[0]#* }" work/malloc 20 early/malloc 1
   contexts | grep -x 'main 1'
 }
 
@@ -307,6 +307,6 @@ int main(void) {
 }
 END
   run -0 record ./app
-  equals "$output" ""
+  equals "$(other_output)" ""
   entered serve/work 20
 }

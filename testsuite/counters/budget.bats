@@ -27,7 +27,7 @@ int main(void) { spin(1); after(); f22(); deep(100); once(); }
 END
   } | program
   run -0 record_as_usual ./app
-  equals "$output" ""
+  equals "$(other_output)" ""
   entered f0 4194304 f11 2048 work 12194304 after 3000001 main/once/spin/turn 50000000
   at_least main/deep/often/work 4990000
   at_least by_pointer/work 2990000
@@ -47,7 +47,7 @@ END
     echo 'int main(void) { spin(1); g30(0); f18(); g30(1000000); }'
   } | program
   CSSPGO_MEMORY_MB=4 run -0 record_as_usual ./app
-  equals "$output" ""
+  equals "$(other_output)" ""
   entered work 1262144 turn 20000001
   at_least g0/work 990000
   at_least g0/spin 98
@@ -68,7 +68,7 @@ int main(void) {
 END
   } | program
   CSSPGO_MEMORY_MB=2 run -0 record_as_usual ./app
-  equals "$output" ""
+  equals "$(other_output)" ""
   entered work $((9 << 16)) f8 $((9 << 8))
 }
 
@@ -82,7 +82,7 @@ END
 @test "--keep-cold-contexts gives the program room for all of them" {
   { call_tree 16 && echo 'int main(void) { f16(); }'; } | program
   run -0 profgen-lite record --keep-cold-contexts -o all.prof -- ./app
-  equals "$output" ""
+  equals "$(other_output)" ""
   profgen-lite merge --format=text -o counts.txt all.prof
   [ "$(grep -c '^\[main.* @ work\]' counts.txt)" -eq 65536 ]
 }

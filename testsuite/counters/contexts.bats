@@ -135,7 +135,7 @@ END
   contains "$output" "CSSPGO_MEMORY_MB allows more"
   entered f0 65536 f8 256
   CSSPGO_MEMORY_MB=1 ./app
-  [ "$(cat csspgo-raw/* | wc -c)" -lt 1300000 ]
+  [ "$(cat csspgo-raw/* | wc -c)" -lt 2700000 ]
   CSSPGO_MEMORY_MB=lots CSSPGO_RAW_DIR=all run -0 ./app
   contains "$output" "ignoring CSSPGO_MEMORY_MB"
 }

@@ -16,6 +16,12 @@ record() {
   profgen-lite record --keep-cold-contexts --format=text -o counts.txt -- "$@"
 }
 
+# What the last `run` printed, less what record says of how much ran.
+other_output() {
+  grep -v '^profgen-lite: \([0-9]* of [0-9]* functions ran\|warning: next to nothing ran\)' \
+    <<<"${output?}" || true
+}
+
 # Prints "main/caller/callee HEAD" for each context, adding up those that differ only in call sites.
 contexts() {
   awk '/^\[/ { head = $0; sub(/.*:/, "", head); path = substr($0, 2); sub(/\].*/, "", path)

@@ -16,7 +16,7 @@ END
   ./app
   profgen-lite generate --format=text -o counts.txt csspgo-raw
   entered loop/work 20000000 quit/work 4000 quit 4000
-  [ "$(cat csspgo-raw/* | wc -c)" -le 65536 ]
+  [ "$(cat csspgo-raw/* | wc -c)" -le 524288 ]
 }
 
 @test "memory stays bounded when the oldest of many threads is always the one to end" {
@@ -38,7 +38,7 @@ END
   ./app
   profgen-lite generate --format=text -o counts.txt csspgo-raw
   entered serve/work 4000
-  [ "$(cat csspgo-raw/* | wc -c)" -le 65536 ]
+  [ "$(cat csspgo-raw/* | wc -c)" -le 524288 ]
 }
 
 @test "parents and children that count at the same time lose nothing" {

@@ -31,12 +31,12 @@ await_output() {
 @test "record passes on output and status, and writes the profile of a failed run" {
   mkdir tmp
   TMPDIR=tmp run -7 record "$APP" 7
-  equals "$output" working
+  equals "$(other_output)" working
   entered main/work 1
   equals "$(ls -A tmp)" ""
   [ ! -e csspgo-raw ]
   profgen-lite record --format=text -o - -- "$APP" 7 2>output | cmp - counts.txt
-  equals "$(cat output)" working
+  equals "$(head -1 output)" working
 }
 
 @test "an interrupted record stops its command and writes the profile" {
@@ -96,7 +96,9 @@ await_output() {
   head -c 200 csspgo-raw/* >short
   run -1 profgen-lite generate -o out.prof short
   contains "$output" "short: truncated at 200 of"
-  { head -c 150 csspgo-raw/* && printf 'damage' && tail -c +157 csspgo-raw/*; } >changed
+  cp csspgo-raw/* changed
+  unit=$(grep -abom1 unit changed | sed 's/:.*//; q')
+  printf damage | dd of=changed bs=1 seek=$((unit + 100)) conv=notrunc status=none
   run -1 profgen-lite generate -o out.prof changed
   contains "$output" "changed: "
   contains "$output" "wrong checksum"
@@ -108,4 +110,64 @@ await_output() {
   equals "$(contexts | xargs)" "main/other 2 main/work 8 main/work/odd 8"
   contains "$(tr -d '\n' <counts.txt)" "[main:5 @ work:2 @ odd]:22:8 1: 8 2: 4 3: 2 4: 8 "
   equals "$(calls_of work) $(grep -c '^#| function' counts.txt)" "8 5"
+}
+
+@test "record says how much ran, and warns if that is next to nothing" {
+  program <<'END'
+int main(int argc, char **argv) {
+  if (argc < 2) return puts("usage: app COUNT"), 0;
+  before();
+  REPEAT(atoi(argv[1])) i % 3 ? work() : after();
+}
+END
+  run -0 record ./app
+  contains "$output" "profgen-lite: 1 of 5 functions ran in 1 process, with "
+  contains "$output" "warning: next to nothing ran"
+  run -0 record sh -c './app 5 && ./app 5'
+  contains "$output" "profgen-lite: 5 of 5 functions ran in 2 processes, with "
+  [[ $output != *warning* ]]
+}
+
+@test "a reader that has gone does not cost the profile, and the command has the signals it was given" {
+  mkfifo pipe
+  exec 7<>pipe
+  exec 8>pipe 7<&-
+  record sh -c "'$APP' >/dev/null" 2>&8
+  entered work 1
+  for signals in --default-signal --ignore-signal=PIPE,CHLD,INT --block-signal=PIPE; do
+    env "$signals" grep '^Sig\(Blk\|Ign\)' /proc/self/status >plain
+    run -1 --separate-stderr env "$signals" profgen-lite record -o none -- grep '^Sig\(Blk\|Ign\)' /proc/self/status
+    equals "$output" "$(<plain)"
+  done
+}
+
+@test "neither record nor generate overwrites an input or a program" {
+  cp "$APP" app
+  echo data >data
+  ln data link
+  PATH=$PWD:$PATH run -1 profgen-lite record -o ./app -- app
+  contains "$output" "./app: cannot write: it is the same file as the input"
+  run -1 profgen-lite record -o app -- sh -c 'exec ./app'
+  contains "$output" "app: cannot write: it is a program"
+  run -1 profgen-lite record -o link -- ./app --input=data
+  run -1 profgen-lite record -o link -- ./app <data
+  ./app
+  cp csspgo-raw/* raw
+  run -1 profgen-lite generate -o csspgo-raw/* csspgo-raw
+  run -1 profgen-lite generate -o data --binary=link raw
+  contains "$output" "data: cannot write: it is the same file as the input link"
+  cmp app "$APP"
+  cmp raw csspgo-raw/*
+  equals "$(<data)" data
+  record ./app
+  record ./app counts.txt
+}
+
+@test "a profile that cannot be written after all is kept elsewhere" {
+  mkdir gone tmp
+  TMPDIR=tmp run -1 profgen-lite record --format=text -o gone/app.prof -- sh -c "'$APP'; rmdir gone"
+  contains "$output" "gone/app.prof: cannot write"
+  contains "$output" "the profile is in $(echo tmp/*.prof) instead"
+  mv tmp/*.prof counts.txt
+  entered work 1
 }

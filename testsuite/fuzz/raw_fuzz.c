@@ -15,7 +15,7 @@ static void repair_checksums(char *data, size_t size) {
       if (entry->kind != RAW_UNIT || unit_size < sizeof(struct raw_unit))
         continue;
       const uint64_t hash = raw_unit_hash(raw_words(&file, entry), unit_size);
-      memcpy(data + entry->offset + sizeof(struct raw_record), &hash, sizeof hash);
+      memcpy(data + entry->offset + file.record_size, &hash, sizeof hash);
     }
   raw_clear(&file);
 }

@@ -51,11 +51,11 @@ static void count_and_derive(struct experiment *e, uint32_t arc_count, uint32_t 
   place_counters(map, e->arcs, arc_count, vertex_count);
   promote_some(e, map, arc_count);
   e->counter_count = map->counters->len;
-  uint64_t counters[ARCS], values[ARCS];
+  uint64_t counters[ARCS];
   for (uint32_t i = 0; i < arc_count; i++)
     if (e->arcs[i].value < e->counter_count)
       counters[e->arcs[i].value] = e->truth[i];
-  derive_values(map, counters, values);
+  g_autofree uint64_t *values = derived_values(map, counters);
   for (uint32_t i = 0; i < arc_count; i++)
     if (e->arcs[i].value != NO_INDEX)
       e->derived[i] = values[e->arcs[i].value];

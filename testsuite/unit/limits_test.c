@@ -265,7 +265,7 @@ START_TEST(a_million_raw_frames_are_folded) {
     if (entry->kind == RAW_NODE && !node.kind)
       node = *entry;
   const size_t before = (1 + node.slot_count) * sizeof(uint64_t);
-  const size_t size = before + sizeof(struct raw_record) + node.word_count * sizeof(uint64_t);
+  const size_t size = before + raw.record_size + node.word_count * sizeof(uint64_t);
   g_autofree void *copy = g_memdup2(file->str + node.offset - before, size);
   for (uint32_t i = 0, parent = node.offset; i < MILLION; i++) {
     buffer_bytes(file, copy, size);

@@ -21,6 +21,7 @@ struct counter_collector {
   struct counter_tree tree;
   size_t folded_size; /* Of the tree, when it was last folded. */
   bool keeps_cold_contexts;
+  GArray *losses;
   struct counter_account account;
 };
 
@@ -37,6 +38,8 @@ struct counter_collector *counters_new(GStringChunk *names) {
   collector->profile = profile_new_collected(names, SOURCE_COUNTERS);
   collector->units = counter_units_new(collector->profile);
   counter_tree_init(&collector->tree);
+  collector->account.losses = collector->losses =
+      g_array_new(false, false, sizeof(struct raw_origin));
   return collector;
 }
 
@@ -49,6 +52,7 @@ static void free_counts(struct counter_collector *collector) {
 void counters_free(struct counter_collector *collector) {
   free_counts(collector);
   profile_free(collector->profile);
+  g_array_unref(collector->losses);
   g_free(collector);
 }
 
@@ -129,12 +133,12 @@ static void add_nodes(struct counter_tree *tree, const struct reading *reading) 
   }
 }
 
-static struct weight_range folding_range(const struct counter_collector *collector) {
+static struct weight_range folding_range(const struct counter_collector *collector,
+                                         const struct summary *summary) {
   if (collector->keeps_cold_contexts || collector->tree.frames <= FEW_FRAMES)
     return (struct weight_range){0, 0};
-  const struct summary summary = counter_tree_summary(&collector->tree);
-  return (struct weight_range){summary_min_count(&summary, WARM_PER_MILLION),
-                               summary_min_count(&summary, HOT_PER_MILLION)};
+  return (struct weight_range){summary_min_count(summary, WARM_PER_MILLION),
+                               summary_min_count(summary, HOT_PER_MILLION)};
 }
 
 static bool add_file(struct counter_collector *collector, const struct raw_file *file,
@@ -151,6 +155,9 @@ static bool add_file(struct counter_collector *collector, const struct raw_file 
   add_nodes(&collector->tree, &reading);
 
   collector->account.files++;
+  collector->account.processes += file->origin.process_count;
+  if (file->origin.loser_count || file->origin.caller_count)
+    g_array_append_val(collector->losses, file->origin);
   collector->account.incomplete += (file->flags & RAW_INCOMPLETE) != 0;
   collector->account.over_budget += (file->flags & RAW_OVER_BUDGET) != 0;
   collector->account.folded += (file->flags & (RAW_OVER_BUDGET | RAW_FOLDED_COLD)) != 0;
@@ -160,7 +167,8 @@ static bool add_file(struct counter_collector *collector, const struct raw_file 
 bool counters_add(struct counter_collector *collector, const void *data, size_t size,
                   const char *origin, GError **error) {
   if (collector->tree.size > collector->folded_size + MAX(collector->folded_size, MAX_GROWTH)) {
-    counter_tree_fold(&collector->tree, folding_range(collector).least, MAX_CONTEXTS);
+    const struct summary summary = counter_tree_summary(&collector->tree);
+    counter_tree_fold(&collector->tree, folding_range(collector, &summary).least, MAX_CONTEXTS);
     collector->folded_size = collector->tree.size;
   }
   struct raw_file file;
@@ -170,8 +178,20 @@ bool counters_add(struct counter_collector *collector, const void *data, size_t 
   return is_added;
 }
 
+static void count_function(void *member, void *value G_GNUC_UNUSED, void *data) {
+  const struct function *function = member;
+  struct counter_account *account = data;
+  account->functions++;
+  account->probes += function->shape ? shape_probe_count(function->shape) : 0;
+}
+
 struct profile *counters_finish(struct counter_collector *collector) {
-  const struct weight_range range = folding_range(collector);
+  const struct summary summary = counter_tree_summary(&collector->tree);
+  g_hash_table_foreach(collector->profile->functions, count_function, &collector->account);
+  collector->account.functions_run = summary.functions;
+  collector->account.probes_run = summary.blocks;
+  collector->account.total_count = summary.total_count;
+  const struct weight_range range = folding_range(collector, &summary);
   collector->account.is_trimmed = range.least != 0;
   if (collector->tree.frames > MAX_CONTEXTS)
     counter_tree_fold(&collector->tree, range.least, MAX_CONTEXTS);

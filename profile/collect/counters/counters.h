@@ -10,7 +10,13 @@ struct counter_collector;
 struct counter_account {
   uint64_t files, incomplete, over_budget;
   uint64_t folded; /* Those that lack any context, hot or cold. */
-  bool is_trimmed; /* Whether counters_finish has folded the cold contexts. */
+  uint64_t processes;
+  const GArray *losses; /* The struct raw_origin of each file that tells of a loss. */
+  /* counters_finish sets the rest. */
+  bool is_trimmed;                    /* Whether it has folded the cold contexts. */
+  uint64_t functions, probes;         /* Of the instrumented code. */
+  uint64_t functions_run, probes_run; /* Those with a count. */
+  uint64_t total_count;
 };
 
 struct counter_collector *counters_new(GStringChunk *names);

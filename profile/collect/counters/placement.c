@@ -109,10 +109,10 @@ void promote_counters(struct counter_map *map, struct flow_arc *arcs, uint32_t a
   map->promoted_count = promoted_count;
 }
 
-void derive_values(const struct counter_map *map, const uint64_t *counters, uint64_t *values) {
+uint64_t *derived_values(const struct counter_map *map, const uint64_t *counters) {
+  uint64_t *values = g_new0(uint64_t, counter_map_value_count(map) + 1);
   /* Until its turn, a tree arc's value is what flows into its vertex less what flows out. */
   uint64_t *surplus = values + map->counters->len;
-  memset(surplus, 0, map->tree->len * sizeof *surplus);
   for (uint32_t i = 0; i < map->counters->len; i++) {
     const struct counter_arc arc = g_array_index(map->counters, struct counter_arc, i);
     values[i] = counters[i];
@@ -128,11 +128,6 @@ void derive_values(const struct counter_map *map, const uint64_t *counters, uint
     const uint64_t flow = arc.leaves_parent ? -surplus[i] : surplus[i];
     surplus[i] = flow > INT64_MAX ? 0 : flow;
   }
-}
-
-uint64_t *derived_values(const struct counter_map *map, const uint64_t *counters) {
-  uint64_t *values = g_new(uint64_t, counter_map_value_count(map) + 1);
-  derive_values(map, counters, values);
   return values;
 }
 

@@ -22,11 +22,8 @@ void place_counters(struct counter_map *map, struct flow_arc *arcs, uint32_t arc
 void promote_counters(struct counter_map *map, struct flow_arc *arcs, uint32_t arc_count,
                       const uint32_t *promoted, uint32_t promoted_count);
 
-/* Set VALUES, which has room for MAP's counters and tree arcs, from COUNTERS.  A process that
-   stopped in the middle of the function leaves errors of 1; no value is made negative by them. */
-void derive_values(const struct counter_map *map, const uint64_t *counters, uint64_t *values);
-
-/* The same in a new array. */
+/* A new array of MAP's values, from its COUNTERS.  A process that stopped in the middle of the
+   function leaves errors of 1; no value is made negative by them. */
 uint64_t *derived_values(const struct counter_map *map, const uint64_t *counters);
 
 /* Add the counts of CONTEXT's critical edges that cannot hold a counter (exceptions and computed

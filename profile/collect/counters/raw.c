@@ -30,7 +30,7 @@ static bool is_counted(const struct raw_entry *entry) {
 static bool attach_mark(const GArray *entries, const struct raw_entry *mark) {
   struct raw_entry *counted = entry_at(entries, mark->parent);
   if (!counted || !is_counted(counted))
-    return false;
+    return !mark->parent;
   counted->mark = entries->len;
   return true;
 }
@@ -46,11 +46,11 @@ static bool attach(const GArray *entries, struct raw_entry *entry) {
                                  : parent->kind == RAW_NODE && entry->word_count == 1;
 }
 
-static void read_record(struct cursor *in, GArray *entries) {
-  const uint64_t slot_count = cursor_u64(in);
+static void read_record(struct cursor *in, struct raw_file *file, uint64_t slot_count) {
+  GArray *entries = file->entries;
   cursor_bytes(in, count_multiply(slot_count, sizeof(uint64_t)));
   const uint32_t offset = cursor_offset(in);
-  const struct raw_record *record = cursor_bytes(in, sizeof *record);
+  const struct raw_record *record = cursor_bytes(in, file->record_size);
   const void *words = record ? cursor_bytes(in, record->word_count * sizeof(uint64_t)) : NULL;
   if (!words)
     return;
@@ -68,6 +68,20 @@ static void read_record(struct cursor *in, GArray *entries) {
     cursor_fail(in, "the record that ends here is damaged");
 }
 
+static void read_block(struct cursor *in, struct raw_file *file) {
+  const size_t start = cursor_offset(in);
+  const uint64_t word = cursor_u64(in);
+  struct raw_block block;
+  memcpy(&block, &word, sizeof block);
+  const size_t size = block.size & ~RAW_IS_RECORD;
+  if (block.size & RAW_IS_RECORD)
+    read_record(in, file, block.slot_count);
+  else if (size >= sizeof block)
+    cursor_bytes(in, size - sizeof block);
+  if (cursor_offset(in) != start + size || size % sizeof block)
+    cursor_fail(in, "the block that ends here is damaged");
+}
+
 /* A link names its target late, so its unit may follow it, or lie past what was copied. */
 static bool resolve_units(GArray *entries, const char *origin, GError **error) {
   FOR_EACH_ELEMENT (struct raw_entry, entry, entries) {
@@ -79,17 +93,21 @@ static bool resolve_units(GArray *entries, const char *origin, GError **error) {
   return true;
 }
 
+static size_t header_size(const struct raw_header *header) {
+  return header->version > 1 ? sizeof *header : offsetof(struct raw_header, origin);
+}
+
 static bool read_header(const void *data, size_t size, const char *origin,
                         struct raw_header *header, GError **error) {
   if (!raw_recognize(data, size))
     return fail(error, "%s: not a raw counter file", origin);
-  if (size < sizeof *header)
+  memcpy(header, data, MIN(size, sizeof *header));
+  if (size < header_size(header))
     return fail(error, "%s: truncated at %zu bytes", origin, size);
-  memcpy(header, data, sizeof *header);
   if (header->version < RAW_OLDEST_VERSION || header->version > RAW_VERSION)
     return fail(error, "%s: raw format version %u; this profgen-lite reads versions %d to %d",
                 origin, header->version, RAW_OLDEST_VERSION, RAW_VERSION);
-  if (header->size < sizeof *header || header->size > UINT32_MAX)
+  if (header->size < header_size(header) || header->size > UINT32_MAX)
     return fail(error, "%s: the header is damaged", origin);
   return header->size <= size || fail(error, "%s: truncated at %zu of %" G_GUINT64_FORMAT " bytes",
                                       origin, size, header->size);
@@ -104,9 +122,19 @@ bool raw_decode(const void *data, size_t size, const char *origin, struct raw_fi
   file->flags = header.flags;
   file->bytes = data;
   struct cursor in = cursor_over(data, header.size);
-  cursor_bytes(&in, sizeof header);
-  while (cursor_remaining(&in))
-    read_record(&in, file->entries);
+  cursor_bytes(&in, header_size(&header));
+  if (header.version == 1) {
+    file->origin.process_count = 1;
+    file->record_size = offsetof(struct raw_record, owner);
+    while (cursor_remaining(&in))
+      read_record(&in, file, cursor_u64(&in));
+  } else {
+    file->origin = header.origin;
+    file->origin.program[sizeof header.origin.program - 1] = 0;
+    file->record_size = sizeof(struct raw_record);
+    while (cursor_remaining(&in))
+      read_block(&in, file);
+  }
   return cursor_check(&in, origin, NULL, error) && resolve_units(file->entries, origin, error);
 }
 

@@ -1,4 +1,5 @@
-/* The raw file of one process, as runtime/counters/raw_format.h lays it out. */
+/* The raw file of a program and the processes that it forked, as runtime/counters/raw_format.h lays
+ * it out. */
 #ifndef CSSPGO_COLLECT_COUNTERS_RAW_H
 #define CSSPGO_COLLECT_COUNTERS_RAW_H
 
@@ -19,6 +20,8 @@ struct raw_entry {
 /* It points into the bytes, where a live process may go on changing counters and marks. */
 struct raw_file {
   uint32_t flags;
+  struct raw_origin origin; /* Its program is a string. */
+  size_t record_size;
   GArray *entries; /* struct raw_entry */
   const char *bytes;
 };
@@ -30,7 +33,7 @@ static inline const struct raw_entry *raw_entry_at(const struct raw_file *file, 
 /* A node's or a link's words, or a unit's description. */
 static inline const uint64_t *raw_words(const struct raw_file *file,
                                         const struct raw_entry *entry) {
-  return (const uint64_t *)(const void *)(file->bytes + entry->offset + sizeof(struct raw_record));
+  return (const uint64_t *)(const void *)(file->bytes + entry->offset + file->record_size);
 }
 
 /* Whether ENTRY, a node or a link, has the words and slots that SIZES says. */

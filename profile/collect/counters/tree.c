@@ -2,6 +2,8 @@
 
 #include "profile/collect/counters/placement.h"
 
+#include <xxhash.h>
+
 /* As in fold.c, a folded node keeps its branches, which with others may be worth keeping. */
 enum { MAX_ROUNDS = 8 };
 
@@ -13,10 +15,8 @@ struct weighing {
 
 static unsigned hash_key(const void *data) {
   const struct node_key *key = data;
-  const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
-  return (((uintptr_t)key->parent + key->site) * golden_ratio + (uintptr_t)key->map) *
-             golden_ratio >>
-         32;
+  const uintptr_t words[] = {(uintptr_t)key->parent, (uintptr_t)key->map, key->site};
+  return (unsigned)XXH3_64bits(words, sizeof words);
 }
 
 static gboolean keys_are_equal(const void *a, const void *b) {
@@ -99,6 +99,7 @@ struct summary counter_tree_summary(const struct counter_tree *tree) {
   g_hash_table_iter_init(&members, sums);
   for (void *sum; g_hash_table_iter_next(&members, NULL, &sum);) {
     context_sum_total(sum);
+    ((struct context *)sum)->has_record = true;
     summary_add_record(&builder, sum);
   }
   const struct summary summary = summary_finish(&builder);

@@ -2,12 +2,20 @@
 
 #include "profile/format/bytes/file.h"
 #include "profile/model/fold.h"
+#include "profile/tool/record/account.h"
+#include "runtime/counters/raw_format.h"
 
-#include <inttypes.h>
+#include <elf.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 enum { OPTION_KEEP_COLD_CONTEXTS = 0x1100 };
 /* So few take no room worth saving. */
 enum { FEW_CONTEXTS = 500 };
+enum { ROOM_TO_GROW = 16 << 20 };
 
 static error_t parse_option(int key, char *value G_GNUC_UNUSED, struct argp_state *state) {
   struct collected_options *options = state->input;
@@ -32,12 +40,48 @@ static void count_context(struct context *context G_GNUC_UNUSED, void *count) {
   ++*(size_t *)count;
 }
 
+/* No list of inputs has all the programs and libraries that run, or that samples lead to. */
+bool check_collected_output(const struct collected_options *options, const char *const *inputs,
+                            GError **error) {
+  const char *path = options->output.path;
+  if (!file_check_output(path, inputs, error))
+    return false;
+  g_autoptr(GBytes) old = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? file_load(path, NULL) : NULL;
+  return !old || g_bytes_get_size(old) < SELFMAG ||
+         memcmp(g_bytes_get_data(old, NULL), ELFMAG, SELFMAG) != 0 ||
+         fail(error, "%s: cannot write: it is a program or a library", path);
+}
+
+/* A run may have taken hours, so its profile goes wherever it can. */
+static void save_elsewhere(const struct profile *profile, enum profile_format format) {
+  const char *const folders[] = {g_get_tmp_dir(), "/var/tmp", "."};
+  for (size_t i = 0; i < G_N_ELEMENTS(folders); i++) {
+    g_autofree char *path = g_build_filename(folders[i], "csspgo-XXXXXX.prof", NULL);
+    const int fd = g_mkstemp(path);
+    if (fd < 0)
+      continue;
+    close(fd);
+    if (profile_write(profile, path, format, NULL)) {
+      fprintf(stderr, "profgen-lite: the profile is in %s instead\n", path);
+      return;
+    }
+    unlink(path);
+  }
+}
+
+static int save(const struct profile *profile, const struct collected_options *options) {
+  const int status = write_output(profile, &options->output);
+  if (status != STATUS_DONE && options->is_of_run)
+    save_elsewhere(profile, options->output.format);
+  return status;
+}
+
 int write_collected(struct profile *profile, const struct collected_options *options) {
   size_t contexts = 0;
   profile_walk_unordered(profile, count_context, &contexts);
   if (!options->keep_cold_contexts && contexts > FEW_CONTEXTS)
     profile_fold_cold_contexts(profile);
-  return write_output(profile, &options->output);
+  return save(profile, options);
 }
 
 int write_counted(struct counter_collector *counters, const struct collected_options *options) {
@@ -45,28 +89,41 @@ int write_counted(struct counter_collector *counters, const struct collected_opt
   static struct profile *profile;
   profile = counters_finish(counters);
   const struct counter_account account = counters_account(counters);
+  report_losses(&account, options->keep_cold_contexts);
   if (!profile) {
     GError *error = NULL;
     fail(&error, "no samples: the instrumented code never ran, or csspgo_reset left it all out");
     return report_error(error);
   }
-  if (account.incomplete)
-    report_warning("%" PRIu64 " of %" PRIu64 " raw files could not grow, so code that ran may look "
-                   "cold",
-                   account.incomplete, account.files);
-  if (account.over_budget)
-    report_warning("%" PRIu64 " of %" PRIu64 " processes used up their memory for contexts, and "
-                   "counted the rest without one; CSSPGO_MEMORY_MB allows more",
-                   account.over_budget, account.files);
-  else if (account.folded && options->keep_cold_contexts)
-    report_warning("%" PRIu64 " of %" PRIu64 " processes had too many contexts to keep the cold "
-                   "ones; CSSPGO_MEMORY_MB allows more",
-                   account.folded, account.files);
-  return account.is_trimmed ? write_output(profile, &options->output)
-                            : write_collected(profile, options);
+  if (options->is_of_run)
+    report_how_much_ran(&account);
+  return account.is_trimmed ? save(profile, options) : write_collected(profile, options);
+}
+
+/* A raw file may be gigabytes longer than its content, which may also grow meanwhile. */
+static void *map_content(const char *path, size_t *size) {
+  const int fd = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+  if (fd < 0)
+    return MAP_FAILED;
+  struct raw_header header = {0};
+  struct stat status;
+  void *data = MAP_FAILED;
+  if (read(fd, &header, sizeof header) > 0 && fstat(fd, &status) == 0) {
+    *size = MIN((uint64_t)status.st_size, count_add(header.size, ROOM_TO_GROW));
+    data = mmap(NULL, *size, PROT_READ, MAP_PRIVATE, fd, 0);
+  }
+  close(fd);
+  return data;
 }
 
 bool add_raw_file(struct counter_collector *counters, const char *path, GError **error) {
+  size_t size = 0;
+  void *data = map_content(path, &size);
+  if (data != MAP_FAILED) {
+    const bool is_added = counters_add(counters, data, size, path, error);
+    munmap(data, size);
+    return is_added;
+  }
   g_autoptr(GBytes) bytes = file_load(path, error);
   return bytes && counters_add(counters, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes),
                                path, error);

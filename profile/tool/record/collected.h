@@ -8,10 +8,16 @@
 struct collected_options {
   struct output_options output;
   bool keep_cold_contexts;
+  bool is_of_run; /* Nothing else has the counts, and the user has not seen them yet. */
 };
 
 /* Like output_options_children, for a zeroed struct collected_options. */
 extern const struct argp_child collected_options_children[];
+
+/* Fail if OPTIONS' output cannot be written, or would take the place of a program or of one of
+   INPUTS, which ends with NULL. */
+bool check_collected_output(const struct collected_options *options, const char *const *inputs,
+                            GError **error);
 
 bool add_raw_file(struct counter_collector *counters, const char *path, GError **error);
 

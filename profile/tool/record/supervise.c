@@ -1,9 +1,9 @@
 #include "profile/tool/record/supervise.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <ftw.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
@@ -11,23 +11,31 @@
 #include <unistd.h>
 
 enum { BUSY_POLL_MS = 2, IDLE_POLL_MS = 50, GRACE_SECONDS = 5 };
-enum { STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127, STATUS_SIGNALLED = 128 };
+enum { STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127 };
 
-/* Returns an errno. */
-static int spawn(const struct supervised_command *command, const sigset_t *mask, pid_t *child) {
-  posix_spawnattr_t attributes;
-  posix_spawn_file_actions_t actions;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setsigmask(&attributes, mask);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-  posix_spawn_file_actions_init(&actions);
-  if (command->output_to_stderr)
-    posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-  const int result = posix_spawnp(child, command->argv[0], &actions, &attributes, command->argv,
-                                  command->environment);
-  posix_spawn_file_actions_destroy(&actions);
-  posix_spawnattr_destroy(&attributes);
-  return result;
+/* Returns an errno.  The command gets our signals as we got them, which posix_spawn cannot do. */
+static int spawn(const struct supervised_command *command, const sigset_t *mask,
+                 bool ignores_children, pid_t *child) {
+  int ends[2], cause = 0;
+  if (pipe2(ends, O_CLOEXEC) != 0)
+    return errno;
+  *child = fork();
+  if (*child == 0) {
+    if (command->output_to_stderr)
+      dup2(STDERR_FILENO, STDOUT_FILENO);
+    signal(SIGCHLD, ignores_children ? SIG_IGN : SIG_DFL);
+    sigprocmask(SIG_SETMASK, mask, NULL);
+    execvpe(command->argv[0], command->argv, command->environment);
+    cause = errno;
+    _exit(write(ends[1], &cause, sizeof cause) < 0 ? STATUS_CANNOT_RUN : STATUS_NOT_FOUND);
+  }
+  if (*child < 0)
+    cause = errno;
+  close(ends[1]);
+  if (*child > 0 && read(ends[0], &cause, sizeof cause) < 0)
+    cause = errno;
+  close(ends[0]);
+  return cause;
 }
 
 /* Set STATUS if CHILD has ended, and return whether any process is left. */
@@ -69,12 +77,15 @@ bool supervise(const struct supervised_command *command, int *status, GError **e
   sigemptyset(&signals);
   for (size_t i = 0; i < G_N_ELEMENTS(watched); i++)
     sigaddset(&signals, watched[i]);
-  sigprocmask(SIG_BLOCK, &signals, &original);
-  signal(SIGCHLD, SIG_DFL);
+  sigset_t blocked = signals;
+  sigaddset(&blocked, SIGPIPE);
+  sigaddset(&blocked, SIGXFSZ);
+  sigprocmask(SIG_BLOCK, &blocked, &original);
+  const bool ignores_children = signal(SIGCHLD, SIG_DFL) == SIG_IGN;
   prctl(PR_SET_CHILD_SUBREAPER, 1L);
 
   pid_t child;
-  const int cause = spawn(command, &original, &child);
+  const int cause = spawn(command, &original, ignores_children, &child);
   if (cause) {
     *status = cause == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
     return fail(error, "%s: cannot run: %s", command->argv[0], g_strerror(cause));

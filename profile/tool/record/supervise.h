@@ -4,6 +4,9 @@
 
 #include "profile/model/base.h"
 
+/* A shell adds this to the signal that ended a command. */
+enum { STATUS_SIGNALLED = 128 };
+
 struct supervised_command {
   char **argv, **environment;
   bool output_to_stderr; /* Standard output is taken by the profile. */
@@ -14,7 +17,7 @@ struct supervised_command {
 
 /* Run COMMAND to its end, passing on to it the signals that would end us, and give the processes
    that it leaves behind a few seconds more.  STATUS is what a shell would report, even on failure.
-   The signals stay blocked, so that the profile gets written. */
+   The signals stay blocked, as do those of a failed write, so that the profile gets written. */
 bool supervise(const struct supervised_command *command, int *status, GError **error);
 
 /* A new private folder in which a process may still make files after changing its user. */
