@@ -1,6 +1,7 @@
 #include "plugin/annotate/call_graph.h"
 
 #include "plugin/annotate/legality.h"
+#include "plugin/annotate/limits.h"
 #include "plugin/common/passes.h"
 
 namespace csspgo {
@@ -40,12 +41,21 @@ public:
       add_function(node);
     for (scanned_function &scanned : functions)
       scan(scanned);
+    const auto recursive = find_recursive_functions(rare_calls);
+    for (scanned_function &scanned : functions)
+      set_growth_limits(scanned.described, scanned.node->decl, recursive.count(scanned.node));
     return std::move(functions);
   }
 
 private:
   const core::function *known_function(uint32_t described) const {
     return described == NO_INDEX ? nullptr : lookup(known, tags.record(described)->name, nullptr);
+  }
+
+  /* NULL unless FUNCTION is known to have run. */
+  const core::context *sum_of(const core::function *function) const {
+    const core::function *flat = function ? lookup(whole, function->name, nullptr) : nullptr;
+    return flat ? flat->root : nullptr;
   }
 
   void add_function(cgraph_node *node) {
@@ -63,6 +73,8 @@ private:
     functions.back().described.is_version = is_version;
     if (!is_version)
       id_of[node] = id;
+    if (!is_version && !DECL_EXTERNAL(node->decl))
+      id_named[record->name] = id;
   }
 
   void scan(scanned_function &scanned) {
@@ -90,7 +102,7 @@ private:
     described.site_count = scanned.sites.size();
     described.branches = scanned.branches.data();
     described.branch_count = scanned.branches.size();
-    if (lookup(whole, scanned.frames[0].function->name, nullptr)->root)
+    if (sum_of(scanned.frames[0].function))
       described.stack_size = estimated_stack_frame_size(scanned.node);
     described.is_removable =
         scanned.node->can_remove_if_no_direct_calls_p() || DECL_EXTERNAL(scanned.node->decl);
@@ -161,6 +173,10 @@ private:
       site.constant_arguments = count_constant_arguments(call);
       site.inline_obstacle = inline_obstacle(scanned.node, call, callee);
       site.may_specialize = may_specialize(scanned.node, call, callee);
+    } else if (callee && !callee->definition) {
+      /* An asm label can name a function of this unit without GCC's knowing. */
+      site.callee_id = lookup(id_named, linkage_name(callee->decl), 0);
+      site.inline_obstacle = "the callee is declared under another name";
     }
     scanned.sites.push_back(site);
   }
@@ -169,6 +185,11 @@ private:
     core::call_site site = {};
     site.frame = frame;
     site.probe = probe;
+    constexpr uint64_t rare_divisor = 32;
+ const core::context *sum = sum_of(scanned.frames[frame].function);
+    if (scanned.frames[frame].function &&
+        (!sum || core::context_count(sum, core::probe_location(probe)) <= sum->head / rare_divisor))
+      rare_calls.insert(call);
     tree callee = gimple_call_fndecl(call);
     if (!callee)
       add_target_sites(scanned, call, site);
@@ -176,13 +197,12 @@ private:
   }
 
   void add_target_sites(scanned_function &scanned, gcall *call, core::call_site site) {
-    const core::function *caller = scanned.frames[site.frame].function;
-    const core::function *sum = caller ? lookup(whole, caller->name, nullptr) : nullptr;
-    if (!sum || !sum->root)
+    const core::context *sum = sum_of(scanned.frames[site.frame].function);
+    if (!sum)
       return;
     uint32_t count;
     const core::call_target *targets =
-        core::context_targets_at(sum->root, core::probe_location(site.probe), &count);
+        core::context_targets_at(sum, core::probe_location(site.probe), &count);
     for (uint32_t i = 0; i < count; i++) {
       cgraph_node *node = lookup(node_named, targets[i].callee, nullptr);
       cgraph_node *entry = node ? promotion_target(scanned.node, call, node) : nullptr;
@@ -200,7 +220,9 @@ private:
   const statement_tags &tags;
   const function_index known, whole;
   std::vector<scanned_function> functions;
+  std::unordered_set<const gimple *> rare_calls;
   std::unordered_map<cgraph_node *, uint64_t> id_of;
+  std::unordered_map<std::string_view, uint64_t> id_named;
   std::unordered_map<const char *, cgraph_node *> node_named;
   std::map<std::tuple<uint32_t, uint32_t, uint32_t>, uint32_t> frame_index;
 };

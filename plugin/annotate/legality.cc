@@ -1,5 +1,7 @@
 #include "plugin/annotate/legality.h"
 
+#include "plugin/annotate/hazards.h"
+
 namespace csspgo {
 namespace {
 
@@ -87,6 +89,8 @@ const char *copy_obstacle(cgraph_node *caller, const gcall *call, cgraph_node *c
     return "the callee can be interposed";
   if (remembered<looks_at_its_caller>(body))
     return "the callee looks at its return address";
+  if (const char *hazard = remembered<copy_hazard>(body))
+    return hazard;
   if (flag_live_patching)
     return "the code is built for live patching";
   if (!tree_versionable_function_p(decl) || body->calls_comdat_local || fndecl_built_in_p(decl) ||
@@ -97,6 +101,12 @@ const char *copy_obstacle(cgraph_node *caller, const gcall *call, cgraph_node *c
     return "the call does not fit the callee's type";
   return nullptr;
 }
+
+bool notices_direct_calls(const cgraph_node *target) {
+  return remembered<looks_at_its_caller>(target) || remembered<tests_for_constants>(target);
+}
+
+constexpr int unusual_returns = ECF_NORETURN | ECF_RETURNS_TWICE;
 
 bool can_be_called_indirectly(cgraph_node *node) {
   return node->address_taken || node->externally_visible || DECL_VIRTUAL_P(node->decl) ||
@@ -143,7 +153,11 @@ const char *inline_obstacle(cgraph_node *caller, const gcall *call, cgraph_node 
     return "GCC cannot inline the callee";
   if (opts_for_fn(from) != opts_for_fn(decl) || !targetm.target_option.can_inline_p(from, decl))
     return "the two are compiled with different options";
-  return nullptr;
+  if (attributes_conflict(from, decl))
+    return "the two differ in their attributes";
+  if (warn_clobbered && DECL_STRUCT_FUNCTION(from)->calls_setjmp)
+    return "the callee's variables would seem clobbered by longjmp";
+  return remembered<frame_hazard>(body);
 }
 
 bool may_specialize(cgraph_node *caller, const gcall *call, cgraph_node *callee) {
@@ -154,24 +168,27 @@ bool may_specialize(cgraph_node *caller, const gcall *call, cgraph_node *callee)
          !copy_obstacle(caller, call, callee);
 }
 
-bool notices_direct_calls(const cgraph_node *target) {
-  return remembered<looks_at_its_caller>(target) || remembered<tests_for_constants>(target);
+bool may_be_promoted(const cgraph_node *caller, gcall *call) {
+  return optimizes_for_speed(caller->decl) &&
+         opt_for_fn(caller->decl, flag_value_profile_transformations) && gimple_vdef(call) &&
+         !gimple_call_chain(call) && !gimple_call_must_tail_p(call) &&
+         !stmt_can_make_abnormal_goto(call) && !(gimple_call_flags(call) & unusual_returns) &&
+         !stdarg_p(gimple_call_fntype(call));
+}
+
+bool may_be_target(const cgraph_node *node) {
+  tree decl = node->decl;
+  return !(flags_from_decl_or_type(decl) & unusual_returns) && !DECL_STATIC_CHAIN(decl) &&
+         !stdarg_p(TREE_TYPE(decl)) && !has_attribute(decl, "always_inline") &&
+         !notices_direct_calls(node);
 }
 
 cgraph_node *promotion_target(cgraph_node *caller, gcall *call, cgraph_node *target) {
-  constexpr int unusual = ECF_NORETURN | ECF_RETURNS_TWICE;
-  if (!optimizes_for_speed(caller->decl) ||
-      !opt_for_fn(caller->decl, flag_value_profile_transformations) || !gimple_vdef(call) ||
-      gimple_call_chain(call) || gimple_call_must_tail_p(call) ||
-      stmt_can_make_abnormal_goto(call) ||
-      ((gimple_call_flags(call) | flags_from_decl_or_type(target->decl)) & unusual))
-    return nullptr;
-  tree decl = target->decl;
   /* The address of an external body that nothing here mentions may not be there at link time. */
-  if (target->get_availability() <= AVAIL_INTERPOSABLE || DECL_STATIC_CHAIN(decl) ||
-      target->comdat_local_p() || (DECL_EXTERNAL(decl) && !target->address_taken) ||
-      has_attribute(decl, "always_inline") || !signature_fits(call, decl) ||
-      notices_direct_calls(target))
+  if (!may_be_promoted(caller, call) || !may_be_target(target) ||
+      target->get_availability() <= AVAIL_INTERPOSABLE || target->comdat_local_p() ||
+      (DECL_EXTERNAL(target->decl) && !target->address_taken) ||
+      !signature_fits(call, target->decl))
     return nullptr;
   if (!virtual_method_call_p(gimple_call_fn(call)) || !opt_for_fn(caller->decl, flag_devirtualize))
     return can_be_called_indirectly(target) ? target : nullptr;

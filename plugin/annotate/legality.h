@@ -12,8 +12,10 @@ const char *inline_obstacle(cgraph_node *caller, const gcall *call, cgraph_node 
 /* Whether it may be given a copy out of line. */
 bool may_specialize(cgraph_node *caller, const gcall *call, cgraph_node *callee);
 
-/* Whether TARGET could give another result once an indirect call of it is promoted. */
-bool notices_direct_calls(const cgraph_node *target);
+/* The conditions for promoting an indirect call that hold for each side alone.  They are all that
+   can be checked of a promotion that is left for link time. */
+bool may_be_promoted(const cgraph_node *caller, gcall *call);
+bool may_be_target(const cgraph_node *node);
 
 /* What to compare the indirect CALL's pointer with to catch calls of TARGET: that function or a
    thunk of it.  NULL if the call may not be promoted. */

@@ -7,8 +7,10 @@
 #include <functional>
 #include <glib.h>
 #include <memory> /* GCC 11 has no INCLUDE_MEMORY. */
+#include <string_view>
 #include <unordered_map>
 #include <unordered_set>
+#include <utility>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
@@ -113,6 +115,15 @@ inline void stop_guessing_stored_targets() {
 inline void avoid_modref_miscompilation() {
 #if BUILDING_GCC_MAJOR >= 12 && BUILDING_GCC_MAJOR < 16
   param_modref_max_escape_points = -1;
+#endif
+}
+
+/* As a pragma at WHERE that ignores every warning that has an option. */
+inline void ignore_warnings_from(location_t where) {
+#if BUILDING_GCC_MAJOR >= 16
+  diagnostic_classify_diagnostic(global_dc, 0, diagnostics::kind::ignored, where);
+#else
+  diagnostic_classify_diagnostic(global_dc, 0, DK_IGNORED, where);
 #endif
 }
 

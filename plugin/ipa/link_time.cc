@@ -14,13 +14,13 @@ int target_id(const char *name) {
 } // namespace
 
 void set_profile_id(cgraph_node *node) {
-  if (!notices_direct_calls(node))
+  if (may_be_target(node))
     node->profile_id = target_id(linkage_name(node->decl));
 }
 
 void leave_targets_for_link_time(gcall *call, const core::frame_share &share, uint32_t probe,
                                  const std::vector<const char *> &promoted, gcov_type count) {
-  if (!core::share_is_known(&share))
+  if (!core::share_is_known(&share) || !may_be_promoted(cgraph_node::get(cfun->decl), call))
     return;
   uint32_t target_count;
   const core::call_target *targets =

@@ -8,6 +8,7 @@
 #include "plugin/ipa/explain.h"
 #include "plugin/ipa/link_time.h"
 #include "plugin/ipa/order.h"
+#include "plugin/ipa/warnings.h"
 
 namespace csspgo {
 namespace {
@@ -19,6 +20,8 @@ cgraph_node *clone_for(cgraph_node *original, core::call_choice choice) {
   /* Folding identical code would merge the contexts again. */
   DECL_ATTRIBUTES(decl) = tree_cons(get_identifier("no_icf"), NULL_TREE, DECL_ATTRIBUTES(decl));
   DECL_DISREGARD_INLINE_LIMITS(decl) = choice == core::CHOICE_INLINE;
+  /* It has one caller, and GCC inlines such a function whatever the plan has against that. */
+  DECL_UNINLINABLE(decl) = choice != core::CHOICE_INLINE;
   DECL_PRESERVE_P(decl) = false;
   return clone;
 }
@@ -30,11 +33,15 @@ public:
       : tags(tags), unit(unit), plan(plan), source(source) {}
 
   void run(GHashTable *left_alone) {
+    for (const scanned_function &scanned : unit.functions)
+      for (const core::call_site &site : scanned.sites)
+        call_counts[site.callee] += site.target ? 2 : 1;
     /* Every clone is made before any body changes. */
     for (const scanned_function &scanned : unit.functions)
       if (const core::clone &base = *plan.bases[scanned.described.uid];
           !base.is_dead && !g_hash_table_contains(left_alone, scanned.frames[0].function->name))
         make_nodes(base, scanned.node);
+    keep_obstacles();
     for (const core::clone *clone : clones)
       if (clone->entries > 0)
         transform(*clone);
@@ -60,6 +67,26 @@ private:
         make_nodes(*callee, clone_for(unit[callee->node].node, clone.calls[i].choice));
   }
 
+  /* Clones may leave a static function only a call that has an obstacle, and GCC would inline that.
+   */
+  void keep_obstacles() const {
+    std::unordered_set<const core::graph_node *> called_freely;
+    for (const core::clone *clone : clones)
+      for (uint32_t i = 0; i < clone->node->site_count; i++)
+        if (!clone->calls[i].callee && !clone->node->sites[i].inline_obstacle)
+          called_freely.insert(clone->node->sites[i].callee);
+    for (const core::clone *clone : clones)
+      if (clone->caller && clone->node->is_removable && !called_freely.count(clone->node) &&
+          !plan.bases[clone->node->uid]->is_dead)
+        DECL_UNINLINABLE(unit[clone->node].node->decl) = true;
+  }
+
+  /* GCC inlines a static function into its only caller without us, warnings and all. */
+  bool is_new_copy(const core::clone &clone) const {
+    return clone.caller && (!clone.node->is_removable || call_counts.find(clone.node)->second > 1 ||
+                            is_new_copy(*clone.caller));
+  }
+
   void transform(const core::clone &clone) {
     const scanned_function &scanned = unit[clone.node];
     const function_scope scope(nodes[&clone]->decl);
@@ -81,6 +108,11 @@ private:
       else if (!scanned.sites[site].target)
         redirect(clone, call, site);
 
+    if (is_new_copy(clone))
+      silence_clone();
+    else
+      silence_uses(inlined_calls);
+    inlined_calls.clear();
     if (need_ssa_update_p(cfun))
       cleanup_tree_cfg(TODO_update_ssa);
     cgraph_edge::rebuild_edges();
@@ -91,6 +123,8 @@ private:
     if (const core::clone *callee = clone.calls[site].callee) {
       gimple_call_set_fndecl(call, nodes[callee]->decl);
       update_stmt(call);
+      if (clone.calls[site].choice == core::CHOICE_INLINE && is_new_copy(*callee))
+        inlined_calls.push_back(call);
     }
   }
 
@@ -145,6 +179,9 @@ private:
   const core::inline_plan &plan;
   const core::profile_source source;
   std::vector<const core::clone *> clones;
+  std::unordered_map<const core::graph_node *, uint32_t>
+      call_counts;                    /* Indirect ones count as many. */
+  std::vector<gcall *> inlined_calls; /* Of new copies, in the function being transformed. */
   std::unordered_map<const core::clone *, cgraph_node *> nodes;
 };
 

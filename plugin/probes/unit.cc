@@ -100,8 +100,16 @@ described_unit describe_unit() {
   unit.profile =
       core::profile_new_collected(g_string_chunk_new(pool_block_size), core::SOURCE_COUNTERS);
   unit.unit = identify_unit(unit.profile);
+  /* An inline wrapper, as in a fortified header, may have the name of the function that it wraps.
+   */
+  std::unordered_set<std::string_view> output;
   cgraph_node *node;
+  FOR_EACH_FUNCTION_WITH_GIMPLE_BODY (node)
+    if (!DECL_EXTERNAL(node->decl))
+      output.insert(linkage_name(node->decl));
   FOR_EACH_FUNCTION_WITH_GIMPLE_BODY (node) {
+    if (DECL_EXTERNAL(node->decl) && output.count(linkage_name(node->decl)))
+      continue;
     /* A body written in RTL or mid-pipeline GIMPLE skips the passes that we rely on. */
     const function *fun = DECL_STRUCT_FUNCTION(node->decl);
     if (fun && gimple_in_ssa_p(fun) && !fun->pass_startwith)

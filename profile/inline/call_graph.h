@@ -33,8 +33,11 @@ struct graph_node {
   uint32_t frame_count, site_count, branch_count;
   uint32_t size;       /* In GCC's estimate of instructions. */
   uint64_t stack_size; /* In bytes. */
-  bool is_removable;   /* It goes away once nothing in the graph calls it. */
-  bool is_version;     /* One of several nodes of its function, any of which may be the one run. */
+  /* What the compiler allows: the size of the function with all that is inlined into it; the frame
+     of any code that holds it; and its own frame, whatever that holds. */
+  uint64_t size_limit, stack_limit, host_stack_limit;
+  bool is_removable; /* It goes away once nothing in the graph calls it. */
+  bool is_version;   /* One of several nodes of its function, any of which may be the one run. */
 };
 
 struct call_graph {

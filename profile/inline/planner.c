@@ -136,7 +136,8 @@ static struct clone *weakest_inlined(const struct planner *planner, const struct
    keeps the hot calls below that one inlined, in the callee's base. */
 static void cut_huge_function(struct clone *host, void *data) {
   struct planner *planner = data;
-  const uint32_t limit = host->node->size + planner->params->max_function_growth;
+  const uint64_t most = (uint64_t)host->node->size + planner->params->max_function_growth;
+  const uint64_t limit = MIN(most, host->node->size_limit);
   while (!is_inlined(host) && host->size > limit && is_output(host)) {
     struct clone *weakest = weakest_inlined(planner, host, NULL);
     for (const struct clone *part = weakest; is_inlined(part); part = part->caller)
@@ -154,15 +155,13 @@ static bool is_on_path(const struct clone *clone, const struct graph_node *node)
   return clone != NULL;
 }
 
-static bool stack_would_overgrow(const struct planner *planner, const struct clone *clone,
-                                 const struct graph_node *callee) {
-  uint64_t stack = callee->stack_size, largest = 0;
+static bool stack_would_overgrow(const struct clone *clone, const struct graph_node *callee) {
+  uint64_t stack = callee->stack_size, limit = 0;
   for (;; clone = clone->caller) {
     stack += clone->node->stack_size;
-    largest = MAX(largest, clone->node->stack_size);
+    limit = MAX(limit, clone->node->stack_limit);
     if (!is_inlined(clone))
-      return stack > MAX(planner->params->large_stack_frame,
-                         largest * planner->params->stack_growth_percent / 100);
+      return callee->stack_size && stack > MIN(limit, clone->node->host_stack_limit);
   }
 }
 
@@ -177,7 +176,7 @@ static const char *inline_refusal(const struct planner *planner, const struct ca
     return "the callee is too large for how often it is called";
   if (call->caller->calls[call->site].is_cut)
     return "the caller would grow too much";
-  if (stack_would_overgrow(planner, call->caller, callee))
+  if (stack_would_overgrow(call->caller, callee))
     return "the stack frame would grow too much";
   return NULL;
 }

@@ -98,8 +98,10 @@ static void set_up(struct fixture *unit, uint32_t callee_size, bool indirect) {
 
 static void plan_nodes(struct fixture *unit, struct graph_node *nodes, uint32_t count) {
   g_autoptr(GPtrArray) pointers = g_ptr_array_new();
-  for (uint32_t i = 0; i < count; i++)
+  for (uint32_t i = 0; i < count; i++) {
+    nodes[i].size_limit = nodes[i].size_limit ? nodes[i].size_limit : UINT64_MAX;
     g_ptr_array_add(pointers, &nodes[unit->is_reversed ? count - 1 - i : i]);
+  }
   unit->flat = profile_flatten(unit->profile);
   unit->graph = call_graph_new((struct graph_node **)pointers->pdata, count);
   unit->plan = inline_plan_new(&unit->graph, unit->profile, unit->flat, unit->aliases);
@@ -204,13 +206,16 @@ START_TEST(without_contexts_each_clone_gets_the_average) {
 }
 END_TEST
 
-START_TEST(a_large_stack_frame_is_not_inlined) {
+START_TEST(a_stack_frame_grows_up_to_both_its_limits) {
   struct fixture unit;
   set_up(&unit, 20, false);
-  unit.nodes[F].stack_size = 100000;
+  unit.nodes[A].stack_size = 16;
+  unit.nodes[F].stack_size = 100;
+  unit.nodes[A].stack_limit = 116 - (_i == 1);
+  unit.nodes[A].host_stack_limit = 116 - (_i == 2);
   plan(&unit);
-  ck_assert_int_ne(call_in(&unit, A)->choice, CHOICE_INLINE);
-  ck_assert_str_eq(call_in(&unit, A)->refusal, "the stack frame would grow too much");
+  ck_assert_int_eq(call_in(&unit, A)->choice == CHOICE_INLINE, _i == 0);
+  ck_assert_pstr_eq(call_in(&unit, A)->refusal, _i ? "the stack frame would grow too much" : NULL);
   tear_down(&unit);
 }
 END_TEST
@@ -286,7 +291,10 @@ END_TEST
 START_TEST(no_function_grows_past_its_limit) {
   struct chain chain;
   set_up_chain(&chain);
-  chain.unit.params.max_function_growth = 5 * LINK_SIZE;
+  if (_i)
+    chain.nodes[0].size_limit = UINT64_C(6) * LINK_SIZE;
+  else
+    chain.unit.params.max_function_growth = 5 * LINK_SIZE;
   ck_assert_uint_le(plan_chain(&chain), 1 + 5);
 }
 END_TEST
@@ -348,10 +356,10 @@ void add_tests(TCase *tests) {
   tcase_add_test(tests, an_early_inlined_frame_gets_its_context);
   tcase_add_test(tests, calls_without_a_context_get_the_average);
   tcase_add_test(tests, without_contexts_each_clone_gets_the_average);
-  tcase_add_test(tests, a_large_stack_frame_is_not_inlined);
+  tcase_add_loop_test(tests, a_stack_frame_grows_up_to_both_its_limits, 0, 3);
   tcase_add_test(tests, two_callers_that_differ_need_one_clone);
   tcase_add_loop_test(tests, a_long_chain_of_hot_calls_is_inlined_to_its_end, 0, 2);
-  tcase_add_test(tests, no_function_grows_past_its_limit);
+  tcase_add_loop_test(tests, no_function_grows_past_its_limit, 0, 2);
   tcase_add_test(tests, each_round_inlines_one_level);
   tcase_add_loop_test(tests, the_budget_goes_to_the_hotter_call, 0, 6);
   tcase_add_loop_test(tests, a_callee_may_be_as_large_as_its_limit, 0, 2);
