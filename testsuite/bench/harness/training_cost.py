@@ -47,7 +47,7 @@ def _footprint(trial: Trial, name: str, arguments: list[str]) -> list[Fact]:
     with trial.scratch() as scratch:
         command = _noting_peak(scratch / name, trial.case.command(trial.app(name), arguments))
         output_of(command, cwd=trial.corpus.inputs, env=counts_go_to(scratch))
-        sizes = [path.stat().st_size for path in files_under(scratch / "raw")]
+        sizes = [512 * path.stat().st_blocks for path in files_under(scratch / "raw")]
         # Each of our processes has one file; each of GCC's writes to all of them.
         raw = sum(sizes) if name == PEER else max(sizes, default=0)
         facts = [Fact("memory", name, _peak_bytes(scratch / name)), Fact("raw", name, raw)]
