@@ -26,6 +26,13 @@ cgraph_node *clone_for(cgraph_node *original, core::call_choice choice) {
   return clone;
 }
 
+/* The calls of a function before the plan; those left to its base; and of them, those without an
+   obstacle. */
+struct call_counts {
+  uint32_t before, left, free;
+  bool has_clones;
+};
+
 class transformer {
 public:
   transformer(const statement_tags &tags, const unit_graph &unit, const core::inline_plan &plan,
@@ -33,21 +40,19 @@ public:
       : tags(tags), unit(unit), plan(plan), source(source) {}
 
   void run(GHashTable *left_alone) {
-    for (const scanned_function &scanned : unit.functions)
-      for (const core::call_site &site : scanned.sites)
-        call_counts[site.callee] += site.target ? 2 : 1;
     /* Every clone is made before any body changes. */
     for (const scanned_function &scanned : unit.functions)
       if (const core::clone &base = *plan.bases[scanned.described.uid];
           !base.is_dead && !g_hash_table_contains(left_alone, scanned.frames[0].function->name))
         make_nodes(base, scanned.node);
+    count_calls();
     keep_obstacles();
     for (const core::clone *clone : clones)
       if (clone->entries > 0)
         transform(*clone);
     for (const core::clone *clone : clones)
       if (clone->entries <= 0)
-        mark_unexecuted(nodes[clone]);
+        mark_unexecuted(nodes[clone], is_new_copy(*clone));
 
     std::unordered_set<const cgraph_node *> to_inline;
     for (const core::clone *clone : clones)
@@ -67,24 +72,35 @@ private:
         make_nodes(*callee, clone_for(unit[callee->node].node, clone.calls[i].choice));
   }
 
+  void count_calls() {
+    for (const scanned_function &scanned : unit.functions)
+      for (const core::call_site &site : scanned.sites)
+        calls_of[site.callee].before += site.target ? 2 : 1; /* GCC would not have known of it. */
+    for (const core::clone *clone : clones)
+      for (uint32_t i = 0; i < clone->node->site_count; i++) {
+        const core::call_site &site = clone->node->sites[i];
+        calls_of[site.callee].has_clones |= clone->calls[i].callee != nullptr;
+        calls_of[site.callee].left += !clone->calls[i].callee;
+        calls_of[site.callee].free += !clone->calls[i].callee && !site.inline_obstacle;
+      }
+  }
+
   /* Clones may leave a static function only a call that has an obstacle, and GCC would inline that.
    */
-  void keep_obstacles() const {
-    std::unordered_set<const core::graph_node *> called_freely;
+  void keep_obstacles() {
     for (const core::clone *clone : clones)
-      for (uint32_t i = 0; i < clone->node->site_count; i++)
-        if (!clone->calls[i].callee && !clone->node->sites[i].inline_obstacle)
-          called_freely.insert(clone->node->sites[i].callee);
-    for (const core::clone *clone : clones)
-      if (clone->caller && clone->node->is_removable && !called_freely.count(clone->node) &&
-          !plan.bases[clone->node->uid]->is_dead)
+      if (const call_counts &calls = calls_of[clone->node];
+          clone->caller && clone->node->is_removable && calls.left && !calls.free)
         DECL_UNINLINABLE(unit[clone->node].node->decl) = true;
   }
 
-  /* GCC inlines a static function into its only caller without us, warnings and all. */
-  bool is_new_copy(const core::clone &clone) const {
-    return clone.caller && (!clone.node->is_removable || call_counts.find(clone.node)->second > 1 ||
-                            is_new_copy(*clone.caller));
+  /* Whether GCC gets to see CLONE from one call alone, as it would not without the plan.  It
+     inlines a static function into its only caller anyway, warnings and all. */
+  bool is_new_copy(const core::clone &clone) {
+    const call_counts &calls = calls_of[clone.node];
+    if (!clone.caller)
+      return clone.node->is_removable && calls.has_clones && calls.left == 1;
+    return !clone.node->is_removable || calls.before > 1 || is_new_copy(*clone.caller);
   }
 
   void transform(const core::clone &clone) {
@@ -120,12 +136,14 @@ private:
 
   void redirect(const core::clone &clone, gcall *call, uint32_t site) {
     explain_call(clone, site, call);
-    if (const core::clone *callee = clone.calls[site].callee) {
+    const core::clone *callee = clone.calls[site].callee;
+    if (callee) {
       gimple_call_set_fndecl(call, nodes[callee]->decl);
       update_stmt(call);
-      if (clone.calls[site].choice == core::CHOICE_INLINE && is_new_copy(*callee))
-        inlined_calls.push_back(call);
     }
+    const core::graph_node *node = clone.node->sites[site].callee;
+    if (node && is_new_copy(callee ? *callee : *plan.bases[node->uid]))
+      inlined_calls.push_back(call);
   }
 
   /* Test for each promoted target, the likeliest first, and call it directly. */
@@ -159,7 +177,10 @@ private:
   }
 
   /* A function without entries is cold, unless running code calls it after all. */
-  static void mark_unexecuted(cgraph_node *node) {
+  static void mark_unexecuted(cgraph_node *node, bool is_new_copy) {
+    const function_scope scope(node->decl);
+    if (is_new_copy)
+      silence_clone();
     const auto is_called = [](cgraph_node *name, void *) {
       for (const cgraph_edge *call = name->callers; call; call = call->next_caller)
         if (call->count.ipa().nonzero_p())
@@ -169,7 +190,6 @@ private:
     if (flag_profile_partial_training ||
         node->call_for_symbol_and_aliases(is_called, nullptr, true))
       return;
-    const function_scope scope(node->decl);
     annotate_unexecuted_function();
     cgraph_edge::rebuild_edges();
   }
@@ -179,8 +199,7 @@ private:
   const core::inline_plan &plan;
   const core::profile_source source;
   std::vector<const core::clone *> clones;
-  std::unordered_map<const core::graph_node *, uint32_t>
-      call_counts;                    /* Indirect ones count as many. */
+  std::unordered_map<const core::graph_node *, call_counts> calls_of;
   std::vector<gcall *> inlined_calls; /* Of new copies, in the function being transformed. */
   std::unordered_map<const core::clone *, cgraph_node *> nodes;
 };

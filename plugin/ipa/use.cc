@@ -10,6 +10,7 @@
 #include "plugin/ipa/order.h"
 #include "plugin/ipa/report.h"
 #include "plugin/ipa/transform.h"
+#include "plugin/ipa/warnings.h"
 
 namespace core {
 extern "C" {
@@ -114,7 +115,7 @@ private:
 void set_up_profile_use(const options &chosen) {
   /* The counts were applied when each unit was compiled. */
   if (at_link_time())
-    return;
+    return silence_again_at_link_time();
   if (optimize)
     enable_feedback_optimizations(chosen);
 

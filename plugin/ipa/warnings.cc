@@ -3,6 +3,8 @@
    but only in this compile; it has the same file, line and column, so nothing else changes. */
 #include "plugin/ipa/warnings.h"
 
+#include "plugin/common/passes.h"
+
 namespace csspgo {
 namespace {
 
@@ -108,6 +110,18 @@ private:
 
 void silence_clone() {
   visit_statements(silence);
+}
+
+void silence_again_at_link_time() {
+  /* The first pass that sees a function with all that is inlined into it. */
+  add_function_pass(GIMPLE_PASS, "csspgo_silence", {PASS_POS_INSERT_BEFORE, "ehdisp"},
+                    [](function *) {
+                      visit_statements([](gimple *stmt) {
+                        if (stmt->no_warning)
+                          silence(stmt);
+                      });
+                      return 0U;
+                    });
 }
 
 void silence_uses(const std::vector<gcall *> &calls) {

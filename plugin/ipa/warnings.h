@@ -14,6 +14,9 @@ void silence_clone();
  */
 void silence_uses(const std::vector<gcall *> &calls);
 
+/* Only part of the above reaches link time.  Restore the rest. */
+void silence_again_at_link_time();
+
 } // namespace csspgo
 
 #endif

@@ -11,6 +11,18 @@ bool is_shared(symtab_node *node) {
   return DECL_COMDAT(node->decl) || DECL_EXTERNAL(node->decl) || node->get_comdat_group();
 }
 
+/* An inline wrapper, as in a fortified header, may have the very name of a function of this unit.
+ */
+const char *record_name(const core::profile *profile, tree decl) {
+  const cgraph_node *node = cgraph_node::get(decl);
+  if (node && node->definition && DECL_EXTERNAL(decl))
+    for (symtab_node *other = symtab_node::get_for_asmname(DECL_ASSEMBLER_NAME(decl)); other;
+         other = other->next_sharing_asm_name)
+      if (other->definition && !DECL_EXTERNAL(other->decl))
+        return core::profile_intern(profile, (std::string(linkage_name(decl)) + ".inline").c_str());
+  return core::profile_intern(profile, linkage_name(decl));
+}
+
 core::unit *identify_unit(core::profile *profile) {
   std::vector<const char *> symbols;
   symtab_node *node;
@@ -67,7 +79,7 @@ core::shape *outline(const described_function &described, const core::profile *p
   for (uint32_t i = 0; i < shape->call_count; i++) {
     shape->blocks[index[gimple_bb(described.calls[i])->index]].call_count++;
     if (tree callee = gimple_call_fndecl(described.calls[i]))
-      shape->calls[i].callee = core::profile_intern(profile, linkage_name(callee));
+      shape->calls[i].callee = record_name(profile, callee);
   }
   const char *file = DECL_SOURCE_FILE(described.node->decl);
   shape->file = core::profile_intern(profile, file ? lbasename(file) : "");
@@ -80,7 +92,7 @@ void describe_function(cgraph_node *node, described_unit &unit) {
   core::shape *shape = outline(described, unit.profile);
   if (core::shape_finish(shape)) {
     const uint64_t checksum = fingerprint_function(described, shape);
-    const char *name = core::profile_intern(unit.profile, linkage_name(node->decl));
+    const char *name = record_name(unit.profile, node->decl);
     core::unit *owner = is_shared(node) ? nullptr : unit.unit;
     described.record = core::profile_function(unit.profile, name, owner, checksum);
   }
@@ -100,16 +112,8 @@ described_unit describe_unit() {
   unit.profile =
       core::profile_new_collected(g_string_chunk_new(pool_block_size), core::SOURCE_COUNTERS);
   unit.unit = identify_unit(unit.profile);
-  /* An inline wrapper, as in a fortified header, may have the name of the function that it wraps.
-   */
-  std::unordered_set<std::string_view> output;
   cgraph_node *node;
-  FOR_EACH_FUNCTION_WITH_GIMPLE_BODY (node)
-    if (!DECL_EXTERNAL(node->decl))
-      output.insert(linkage_name(node->decl));
   FOR_EACH_FUNCTION_WITH_GIMPLE_BODY (node) {
-    if (DECL_EXTERNAL(node->decl) && output.count(linkage_name(node->decl)))
-      continue;
     /* A body written in RTL or mid-pipeline GIMPLE skips the passes that we rely on. */
     const function *fun = DECL_STRUCT_FUNCTION(node->decl);
     if (fun && gimple_in_ssa_p(fun) && !fun->pass_startwith)

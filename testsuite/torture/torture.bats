@@ -14,6 +14,13 @@ survives() {
   "$BATS_TEST_DIRNAME/run" -O2 30
 }
 
+@test "generated programs keep their output, warnings, hardening and stack depth" {
+  [[ $("$GCC" -dumpmachine) == x86_64* ]] || skip "it reads x86-64 assembly"
+  run -0 "$BATS_TEST_DIRNAME/differ" 1 2 3 4
+  equals "$(grep -c ^PASS <<<"$output")" 4
+  grep -q ', [1-9]' <<<"$output"
+}
+
 @test "jumps: computed goto, asm goto, setjmp, vfork and nested functions" {
   survives -O2 jumps.c
 }

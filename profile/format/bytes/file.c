@@ -303,7 +303,3 @@ bool file_check_output(const char *output, const char *const *inputs, GError **e
   g_free(to.path);
   return !cause || cannot("write", output_name(output), cause, error);
 }
-
-bool file_can_save(const char *path, GError **error) {
-  return file_check_output(path, NULL, error);
-}

@@ -26,7 +26,4 @@ bool file_is_stdout(const char *output);
    it that are no files are passed over. */
 bool file_check_output(const char *output, const char *const *inputs, GError **error);
 
-/* file_check_output without inputs. */
-bool file_can_save(const char *path, GError **error);
-
 #endif

@@ -88,7 +88,7 @@ def set_up(corpus: Corpus, toolchain: Toolchain, profile: Path | None, folder: P
 def _bytes_of_counts(site: Path) -> int:
     """What the build's own generators and configure tests left, being instrumented too."""
     patterns = ("csspgo-raw/*", "*.gcda", "*.profraw")
-    return sum(path.stat().st_size for pattern in patterns for path in site.rglob(pattern))
+    return sum(512 * path.stat().st_blocks for each in patterns for path in site.rglob(each))
 
 
 def build(
