@@ -66,7 +66,7 @@ static void copy_tree(const struct rebasing *rebasing, const struct context *old
     rebase_tree(rebasing, child, into, child->callsite, depth);
 }
 
-/* A expanded callee that has no context of its own here, as in a flat profile or in a recursion,
+/* An expanded callee that has no context of its own here, as in a flat profile or in a recursion,
    lends its average. */
 static struct frame_counts *find_frame_counts(const struct matching *matching,
                                               const struct expansion *expansion,

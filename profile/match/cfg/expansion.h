@@ -6,7 +6,7 @@
 
 #include "profile/model/profile.h"
 
-/* Where a block of the expansion comes from.  A expanded call cuts its block in two pieces. */
+/* Where a block of the expansion comes from.  An expanded call cuts its block in two pieces. */
 struct piece {
   uint32_t frame;
   uint32_t block; /* In the frame's shape. */

@@ -200,6 +200,12 @@ static void compare_callees(const struct renamer *renamer, const struct ir_funct
   }
 }
 
+/* A record of a line or two without calls is like too many functions. */
+static bool is_trivial(const struct renamer *renamer, const char *name) {
+  const struct record *record = g_hash_table_lookup(renamer->matching->record_named, name);
+  return record && record->flat->counts->len < 3 && !record->flat->targets->len;
+}
+
 /* A sampled profile lacks the calls that did not run, so runs of calls cannot be compared.  A call
    that no longer fits may be any call near it, unless no line has moved and its own has a call. */
 static void compare_anchors(const struct renamer *renamer, const struct ir_function *caller) {
@@ -227,7 +233,7 @@ static void compare_anchors(const struct renamer *renamer, const struct ir_funct
     FOR_EACH_ELEMENT (const struct anchor, call, moved)
       is_pinned |= !any_moved && anchor_is_call(call) && call->offset == site->offset;
     FOR_EACH_ELEMENT (const struct anchor, call, moved)
-      if (!is_pinned || call->offset == site->offset)
+      if (is_pinned ? call->offset == site->offset : !is_trivial(renamer, site->callee))
         note_replaced_callee(renamer, record, site->callee, call->callee,
                              ABS((int32_t)(call->offset - site->offset)));
   }

@@ -30,7 +30,7 @@ static error_t parse_option(int key, char *value G_GNUC_UNUSED, struct argp_stat
 
 static const struct argp_option option_list[] = {
     {"keep-cold-contexts", OPTION_KEEP_COLD_CONTEXTS, NULL, 0,
-     "Keep every context, instead of adding the cold ones to their functions' base counts", 0},
+     "Keep every context, instead of adding the cold ones to their base profiles", 0},
     {0}};
 static const struct argp parser = {
     .options = option_list, .parser = parse_option, .children = output_options_children};
