@@ -14,7 +14,7 @@
 
 /* Older headers lack these. */
 enum { MAP_IF_FREE = 0x100000, ADVISE_POPULATE_WRITE = 23 };
-enum { CACHE_LINE = 64, PLACES_TO_TRY = 4096, RESERVES_PER_ADDRESS_SPACE = 16 };
+enum { CACHE_LINE = 64, RESERVES_PER_ADDRESS_SPACE = 16 };
 
 struct arena arena;
 
@@ -28,12 +28,11 @@ static size_t whole_chunks(size_t size) {
 
 /* Reserving addresses would count against RLIMIT_AS and mlockall.  So the arena starts far from
    NEAR, a new mapping, where it can grow without meeting the next ones.  They go downwards, except
-   under Valgrind, where they start low. */
+   under Valgrind, where they start low.  A process may have many arenas, so all keep to one grid. */
 static void *map_apart(uintptr_t near) {
   const size_t step = MAX_SIZE + CHUNK;
-  uintptr_t place =
-      near < 8 * step ? 16 * step : (near - least(near / 4, 64 * step)) / CHUNK * CHUNK;
-  for (int i = 0; i < PLACES_TO_TRY && place > step; i++, place -= step) {
+  uintptr_t place = near < 8 * step ? 16 * step : (near - least(near / 4, 64 * step)) / step * step;
+  for (; place > step; place -= step) {
     const long address = SYSTEM(mmap, place, CHUNK, PROT_READ | PROT_WRITE,
                                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_IF_FREE, -1);
     if (address >= 0)

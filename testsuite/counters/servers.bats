@@ -136,6 +136,19 @@ END
   entered entry 300
 }
 
+@test "libraries that each have their own runtime all have room to grow" {
+  { echo "$PRELUDE" && call_tree 13; } >library.c
+  instrument -shared -fPIC library.c -o one.so
+  cp one.so two.so
+  "$GCC" -xc - -o app <<'END'
+#include <dlfcn.h>
+int main(int count, char **names) { while (--count) ((void (*)(void))dlsym(dlopen(names[count], RTLD_NOW), "f13"))(); }
+END
+  run -0 record ./app ./one.so ./two.so
+  equals "$(other_output)" ""
+  entered work 16384
+}
+
 @test "a seccomp filter that kills finds no system call, however much follows it" {
   echo "$SANDBOX
 int enter(void) { return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) || prctl(PR_SET_SECCOMP, 2, &filter); }" |
