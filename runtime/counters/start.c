@@ -47,6 +47,11 @@ static void make_file(const char *directory, bool has_budget) {
     file_warn(cause);
 }
 
+/* A process that runs no instrumented code must still tell its children of a new namespace. */
+static void before_fork(void) {
+  process_settle();
+}
+
 /* The next handler, or a callback, must not follow a slot of the parent's. */
 static void in_child(void) {
   if (unforked->is_settled && !is_confined && SYSTEM(getpid) != arena.process_id)
@@ -73,6 +78,6 @@ bool start_counting(void) {
   const uint64_t mask = system_lock();
   make_file(directory, memory);
   system_unlock(mask);
-  pthread_atfork(NULL, NULL, in_child);
+  pthread_atfork(before_fork, NULL, in_child);
   return true;
 }

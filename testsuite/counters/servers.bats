@@ -57,6 +57,32 @@ END
   entered before 0 main/f10 300 work $((300 << 10))
 }
 
+@test "a child in a new namespace does not take its living ancestor for dead" {
+  unshare -Upf true || skip "there are no namespaces of process ids here"
+  "$GCC" -c -D_GNU_SOURCE -xc - -o jail.o <<'END'
+#include <sched.h>
+#include <sys/wait.h>
+#include <unistd.h>
+int jail(void) {
+  if (fork()) return 0;
+  if (unshare(CLONE_NEWUSER | CLONE_NEWPID)) _exit(1);
+  for (int i = 0; i < 2; i++) if (fork()) wait(0), _exit(0);
+  return 1;
+}
+END
+  program jail.o <<'END'
+int jail(void);
+int main(void) {
+  if (jail()) return work(), 0;
+  wait(0);
+  csspgo_reset();
+}
+END
+  CSSPGO_RAW_DIR=raw ./app
+  profgen-lite generate --format=text -o counts.txt raw
+  entered work 1
+}
+
 @test "children that load different libraries at one address keep their targets apart" {
   for name in one two; do
     echo "void $name(void) {}" >"$name.c"
