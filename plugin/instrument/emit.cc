@@ -206,11 +206,11 @@ counter_emitter::counter_emitter(GBytes *encoded) {
   word_pointer = build_pointer_type(record);
   unit = define_bytes(encoded);
   current_slot = declare_current_slot(word_pointer);
-  enter = declare_function("__csspgo_enter",
+  enter = declare_function("__csspgo_enter_node",
                            build_function_type_list(word_pointer, word_pointer, const_ptr_type_node,
                                                     unsigned_type_node, NULL_TREE));
-  link = declare_function("__csspgo_link", build_function_type_list(word_pointer, word_pointer,
-                                                                    word_pointer, NULL_TREE));
+  link = declare_function("__csspgo_find_link", build_function_type_list(word_pointer, word_pointer,
+                                                                         word_pointer, NULL_TREE));
   resume = declare_function("__csspgo_resume",
                             build_function_type_list(word_pointer, word_pointer, NULL_TREE));
 }
@@ -345,7 +345,8 @@ void counter_emitter::instrument(const placed_function &placed, uint32_t index) 
 void counter_emitter::register_unit(unsigned flags) const {
   tree type =
       build_function_type_list(void_type_node, const_ptr_type_node, unsigned_type_node, NULL_TREE);
-  for (const auto &[kind, name] : {std::pair{'I', "__csspgo_load"}, {'D', "__csspgo_unload"}})
+  for (const auto &[kind, name] :
+       {std::pair{'I', "__csspgo_load_unit"}, {'D', "__csspgo_unload_unit"}})
     cgraph_build_static_cdtor(kind,
                               build_call_expr(declare_function(name, type), 2,
                                               build_fold_addr_expr(unit),

@@ -94,11 +94,11 @@ __asm__(".macro begin_entry name\n"
         ".endm\n"
 
         ".pushsection .text\n"
-        "begin_entry __csspgo_enter\n"
-        "end_entry __csspgo_enter, 0\n"
+        "begin_entry __csspgo_enter_node\n"
+        "end_entry __csspgo_enter_node, 0\n"
 
         /* A call with many targets comes here often, so this looks in recent_links first. */
-        "begin_entry __csspgo_link\n"
+        "begin_entry __csspgo_find_link\n"
         "  push %rax; push %rdx\n"
         "  mov 24(%rsp), %eax\n"
         "  xor 32(%rsp), %eax\n"
@@ -117,19 +117,19 @@ __asm__(".macro begin_entry name\n"
         "  pop %rdx; pop %rax\n"
         "  ret\n"
         "1: pop %rdx; pop %rax\n"
-        "end_entry __csspgo_link, 1\n"
+        "end_entry __csspgo_find_link, 1\n"
 
         "begin_entry __csspgo_resume\n"
         "end_entry __csspgo_resume, 2\n"
         ".popsection");
 /* clang-format on */
 #else
-struct raw_record *__csspgo_enter(struct raw_record **slot, const struct raw_unit *unit,
-                                  uint32_t function) {
+struct raw_record *__csspgo_enter_node(struct raw_record **slot, const struct raw_unit *unit,
+                                       uint32_t function) {
   return __csspgo_runtime.enter(slot, unit, function);
 }
 
-struct raw_record *__csspgo_link(struct raw_record **slot, uint64_t address) {
+struct raw_record *__csspgo_find_link(struct raw_record **slot, uint64_t address) {
   return __csspgo_runtime.link(slot, address);
 }
 
@@ -139,12 +139,22 @@ struct raw_record *__csspgo_resume(struct raw_record *node) {
 #endif
 
 /* Each unit's constructor and destructor call these.  FLAGS are of enum raw_unit_flag. */
-void __csspgo_load(const struct raw_unit *unit, unsigned flags) {
+void __csspgo_load_unit(const struct raw_unit *unit, unsigned flags) {
   __csspgo_runtime.load(unit, flags);
 }
 
-void __csspgo_unload(const struct raw_unit *unit, unsigned flags __attribute__((unused))) {
+void __csspgo_unload_unit(const struct raw_unit *unit, unsigned flags __attribute__((unused))) {
   __csspgo_runtime.unload(unit);
+}
+
+/* Builds pull the runtime in by this name.  Only code for version 1 of the raw format calls it. Its
+   other calls must reach its own copy of the runtime, so no function here has their names. */
+void __csspgo_load(void) {
+  static const char complaint[] = "csspgo: warning: a library was instrumented by an earlier "
+                                  "version, and is not counted; build it again\n";
+  static bool has_complained;
+  if (!is_confined && !__atomic_exchange_n(&has_complained, true, __ATOMIC_RELAXED))
+    SYSTEM(write, STDERR_FILENO, complaint, sizeof complaint - 1);
 }
 
 void csspgo_reset(void) {

@@ -137,6 +137,22 @@ END
   entered entry 300
 }
 
+@test "a library with the first release's runtime keeps its own entry points, and gives a warning" {
+  "$GCC" -shared -fPIC -xc - -o libold.so <<'END'
+static int calls;
+void __csspgo_load(void) {}
+void __csspgo_enter(void) { calls++; }
+void __csspgo_link(void) { calls++; }
+void __csspgo_unload(void) { calls++; }
+int entry(void) { __csspgo_load(), __csspgo_load(), __csspgo_enter(), __csspgo_link(), __csspgo_unload(); return calls; }
+END
+  program ./libold.so <<<'int entry(void); int main(void) { work(); return entry() != 3; }'
+  run -0 record ./app
+  equals "$(other_output)" \
+    "csspgo: warning: a library was instrumented by an earlier version, and is not counted; build it again"
+  entered work 1
+}
+
 @test "a crash or SIGKILL leaves the counts so far" {
   program <<'END'
 int *volatile nowhere;
