@@ -88,6 +88,16 @@ is_unchanged() {
   equals "$(ls -A folder)" out
 }
 
+@test "a link that the kernel would not follow is not followed" {
+  mkdir folder
+  with_mounts 'mount -t tmpfs -o nosymfollow none folder || exit 77
+    ln -s ../large folder/out
+    profgen-lite merge -o folder/out small'
+  [ "$status" != 77 ] || skip "a mount cannot forbid links here"
+  contains "$output" "folder/out: cannot write"
+  is_unchanged large
+}
+
 @test "a full disk leaves the old output, also behind a bind mount" {
   mkdir disk
   touch out

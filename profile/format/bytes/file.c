@@ -76,6 +76,12 @@ static bool is_in_proc(const char *folder) {
   return statfs(folder, &system) == 0 && system.f_type == PROC_SUPER_MAGIC;
 }
 
+/* The kernel may refuse a link that another user has left in a folder such as /tmp. */
+static bool is_refused_link(const char *path) {
+  struct stat status;
+  return stat(path, &status) != 0 && errno != ENOENT;
+}
+
 /* Unlike realpath, this follows a link to a file that does not exist yet, and stops at those in
    /proc, which stand for a file that is open already. */
 static struct destination find_destination(const char *path) {
@@ -94,7 +100,7 @@ static struct destination find_destination(const char *path) {
       return (struct destination){is_file ? TO_FILE : TO_STREAM, -1, current};
     }
     g_autofree char *folder = g_path_get_dirname(current);
-    if (is_in_proc(folder))
+    if (is_in_proc(folder) || is_refused_link(current))
       break;
     g_free(current);
     current = g_build_filename(g_path_is_absolute(target) ? "" : folder, target, NULL);
