@@ -112,7 +112,7 @@ int generate_main(int argc, char **argv) {
   g_ptr_array_extend(inputs, files, NULL, NULL);
   g_ptr_array_extend(inputs, binaries, NULL, NULL);
   g_ptr_array_add(inputs, NULL);
-  if (!check_collected_output(&options.collected, (const char *const *)inputs->pdata, &error))
+  if (!file_check_output(options.collected.output.path, (const char *const *)inputs->pdata, &error))
     return report_error(error);
   g_autoptr(GStringChunk) names = g_string_chunk_new(1 << 16);
   return has_raw_file(files) ? generate_from_counters(files, names, &options)

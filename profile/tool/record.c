@@ -1,4 +1,5 @@
 /* profgen-lite record: run a command and write its profile. */
+#include "profile/format/bytes/file.h"
 #include "profile/tool/record/account.h"
 #include "profile/tool/record/collected.h"
 #include "profile/tool/record/recorder.h"
@@ -161,9 +162,9 @@ static bool check_output(const struct record_options *options, GError **error) {
   }
   g_ptr_array_add(inputs, NULL);
   const char *const *list = (const char *const *)inputs->pdata;
-  return check_collected_output(&options->collected, list, NULL) ||
-         check_collected_output(&options->collected,
-                                is_profile(options->collected.output.path) ? NULL : list, error);
+  const char *output = options->collected.output.path;
+  return file_check_output(output, list, NULL) ||
+         file_check_output(output, is_profile(output) ? NULL : list, error);
 }
 
 int record_main(int argc, char **argv) {

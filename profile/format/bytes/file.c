@@ -289,7 +289,8 @@ bool file_is_stdout(const char *output) {
 /* Commands find programs and libraries that nobody named, and in `--html *.o` the first object is
    taken for the output. */
 static bool holds_machine_code(const char *path) {
-  g_autoptr(GBytes) bytes = file_is_replaced(path) ? file_load(path, NULL) : NULL;
+  const bool is_file = strcmp(path, "-") != 0 && g_file_test(path, G_FILE_TEST_IS_REGULAR);
+  g_autoptr(GBytes) bytes = is_file ? file_load(path, NULL) : NULL;
   const void *start = bytes ? g_bytes_get_data(bytes, NULL) : NULL;
   return start && g_bytes_get_size(bytes) >= SARMAG &&
          (memcmp(start, ELFMAG, SELFMAG) == 0 || memcmp(start, ARMAG, SARMAG) == 0);

@@ -5,9 +5,7 @@
 #include "profile/tool/record/account.h"
 #include "runtime/counters/raw_format.h"
 
-#include <elf.h>
 #include <fcntl.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -38,18 +36,6 @@ const struct argp_child collected_options_children[] = {{.argp = &parser}, {0}};
 
 static void count_context(struct context *context G_GNUC_UNUSED, void *count) {
   ++*(size_t *)count;
-}
-
-/* No list of inputs has all the programs and libraries that run, or that samples lead to. */
-bool check_collected_output(const struct collected_options *options, const char *const *inputs,
-                            GError **error) {
-  const char *path = options->output.path;
-  if (!file_check_output(path, inputs, error))
-    return false;
-  g_autoptr(GBytes) old = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? file_load(path, NULL) : NULL;
-  return !old || g_bytes_get_size(old) < SELFMAG ||
-         memcmp(g_bytes_get_data(old, NULL), ELFMAG, SELFMAG) != 0 ||
-         fail(error, "%s: cannot write: it is a program or a library", path);
 }
 
 /* A run may have taken hours, so its profile goes wherever it can. */

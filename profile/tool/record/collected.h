@@ -14,11 +14,6 @@ struct collected_options {
 /* Like output_options_children, for a zeroed struct collected_options. */
 extern const struct argp_child collected_options_children[];
 
-/* Fail if OPTIONS' output cannot be written, or would take the place of a program or of one of
-   INPUTS, which ends with NULL. */
-bool check_collected_output(const struct collected_options *options, const char *const *inputs,
-                            GError **error);
-
 bool add_raw_file(struct counter_collector *counters, const char *path, GError **error);
 
 /* Fold PROFILE's cold contexts unless OPTIONS keep them, write it, and return the exit status. */
