@@ -110,3 +110,15 @@ refused() {
     run -2 profgen-lite record "$option" -o app.prof -- true
   done
 }
+
+@test "a process that outlives record keeps the library that its environment names" {
+  mkdir "my tools"
+  cp "$BUILD/profgen-lite" "$SAMPLER" "my tools"
+  mkfifo go finished
+  # shellcheck disable=SC2016
+  TMPDIR=$PWD run "my tools/profgen-lite" record --sample -o app.prof -- sh -c '
+    (while [ -e /proc/$$ ]; do sleep 0.05; done; kill $PPID; read -r _ <go; env true; echo >finished) >log 2>&1 3>&- &'
+  echo >go
+  read -r _ <finished
+  equals "$(cat log)" ""
+}

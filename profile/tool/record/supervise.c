@@ -1,10 +1,13 @@
 #include "profile/tool/record/supervise.h"
 
+#include "runtime/sampler/interface.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -111,9 +114,12 @@ char *make_drop_folder(GError **error) {
   return NULL;
 }
 
+/* A process that is still running has the library's path in LD_PRELOAD.  Were the folder gone,
+   another user could make it again. */
 static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSED,
-                        int type G_GNUC_UNUSED, struct FTW *place G_GNUC_UNUSED) {
-  remove(path);
+                        int type G_GNUC_UNUSED, struct FTW *place) {
+  if (strcmp(path + place->base, SAMPLER_LIBRARY) != 0 || !reap(0, &(int){0}))
+    remove(path);
   return 0;
 }
 

@@ -22,7 +22,7 @@ bool supervise(const struct supervised_command *command, int *status, GError **e
 
 /* A new private folder in which a process may still make files after changing its user. */
 char *make_drop_folder(GError **error);
-/* Remove it with all its files. */
+/* Remove it with all its files, except a sampler that a process may yet preload. */
 void remove_drop_folder(const char *path);
 
 #endif
