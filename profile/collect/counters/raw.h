@@ -1,5 +1,5 @@
 /* The raw file of a program and the processes that it forked, as runtime/counters/raw_format.h lays
- * it out. */
+   it out. */
 #ifndef CSSPGO_COLLECT_COUNTERS_RAW_H
 #define CSSPGO_COLLECT_COUNTERS_RAW_H
 
