@@ -28,7 +28,7 @@ static size_t whole_chunks(size_t size) {
 
 /* Reserving addresses would count against RLIMIT_AS and mlockall.  So the arena starts far from
    NEAR, a new mapping, where it can grow without meeting the next ones.  They go downwards, except
-   under Valgrind, where they start low.  A process may have many arenas, so all keep to one grid. */
+   under Valgrind, where they start low.  All arenas of a process keep to one grid. */
 static void *map_apart(uintptr_t near) {
   const size_t step = MAX_SIZE + CHUNK;
   uintptr_t place = near < 8 * step ? 16 * step : (near - least(near / 4, 64 * step)) / step * step;
