@@ -81,7 +81,7 @@ setup_file() {
   unshare --mount --map-root-user true || skip "no mount namespace can be had"
   mkdir small
   # shellcheck disable=SC2016 # The inner shell expands these.
-  unshare --mount --map-root-user sh -ec 'mount -t tmpfs -o size=200k tmpfs small
+  unshare --mount --map-root-user sh -ec 'mount -t tmpfs -o size=80k tmpfs small
     LD_PRELOAD=$1 CSSPGO_SAMPLE_RATE=1500 CSSPGO_SAMPLE_DIR=small "$2" busy
     cp -r small csspgo-samples' sh "$SAMPLER" "$PROGRAMS/processes"
   was_sampled_in processes busy
