@@ -19,6 +19,11 @@ refused() {
   [ ! -e app.prof ]
 }
 
+@test "a program that its script deletes afterwards is named" {
+  cp "$PROGRAMS/app" copy
+  refused "/copy has been deleted since it ran" sh -c './copy && rm copy'
+}
+
 @test "a recorded profile has the contexts in their true proportion, and optimises" {
   run -0 --separate-stderr profgen-lite record --sample=500 --format=text -o app.prof -- \
     "$PROGRAMS/app"

@@ -18,6 +18,7 @@ struct binaries {
   GStringChunk *names;
   GPtrArray *entries;
   bool were_named;
+  const char *deleted;     /* Interned. */
   GHashTable *known_files; /* From "BUILD-ID PATH" to an entry or NULL. */
 };
 
@@ -30,8 +31,9 @@ static void free_entry(void *data) {
 
 struct binaries *binaries_new(struct code *code, GStringChunk *names) {
   struct binaries *binaries = g_new(struct binaries, 1);
-  *binaries = (struct binaries){code, names, g_ptr_array_new_with_free_func(free_entry), false,
-                                g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+  *binaries =
+      (struct binaries){code,  names, g_ptr_array_new_with_free_func(free_entry),
+                        false, NULL,  g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
   return binaries;
 }
 
@@ -161,6 +163,8 @@ static struct entry *identify(struct binaries *binaries, const struct traced_fil
     entry = entry_named(binaries, file->path);
   if (!entry && !binaries->were_named && on_disk && binary_has_section(on_disk, UNITS_SECTION))
     entry = add_entry(binaries, g_steal_pointer(&on_disk));
+  if (!entry && !binaries->were_named && !is_file && file->build_id && file->path[0] == '/')
+    binaries->deleted = g_string_chunk_insert_const(binaries->names, file->path);
   if (entry && (entry = unless_other_build(entry, file->path, build_id))) {
     entry->is_mapped = true;
     entry->is_confirmed |= is_same_build(file->build_id, entry->binary->build_id);
@@ -192,6 +196,10 @@ bool binaries_are_unconfirmed(const struct binaries *binaries) {
     if (!entry->is_confirmed)
       return true;
   return false;
+}
+
+const char *binaries_deleted(const struct binaries *binaries) {
+  return binaries->deleted;
 }
 
 char *binaries_list(const struct binaries *binaries) {

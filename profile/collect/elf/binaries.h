@@ -34,6 +34,8 @@ bool binaries_find(struct binaries *binaries, const struct traced_file *file,
 bool binaries_check_builds(const struct binaries *binaries, GError **error);
 /* Whether some binary was found by its name alone, or never. */
 bool binaries_are_unconfirmed(const struct binaries *binaries);
+/* A file that ran, and was gone before it could be searched for probes; or NULL. */
+const char *binaries_deleted(const struct binaries *binaries);
 /* Their paths, for a message; empty if there are none.  The caller frees the text. */
 char *binaries_list(const struct binaries *binaries);
 

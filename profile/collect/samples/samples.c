@@ -146,6 +146,11 @@ char *collector_account(const struct sample_collector *collector) {
       g_string_append_printf(dropped, "%s %" PRIu64 " %s", dropped->len ? "," : "; dropped",
                              collector->by_kind[kind], reasons[kind]);
   }
+  if (binaries_deleted(collector->binaries) && collector->by_kind[SAMPLE_ELSEWHERE])
+    g_string_append_printf(dropped,
+                           "; %s has been deleted since it ran, so record with --keep-samples and "
+                           "give generate a copy as --binary",
+                           binaries_deleted(collector->binaries));
   if (!collector->saw_mappings && collector->by_kind[used])
     g_string_append(dropped, "; the trace has no mappings, so link-time addresses were assumed");
   return g_strdup_printf("used %" PRIu64 " of %" PRIu64 " samples%s", collector->by_kind[used],
@@ -160,6 +165,8 @@ static const char *likely_cause(const struct sample_collector *collector, bool h
     return "the trace has none";
   if (!collector->saw_mappings)
     return "the trace does not say where files were mapped; give perf script --show-mmap-events";
+  if (!has_binaries && binaries_deleted(collector->binaries))
+    return "no file that is still there has probes";
   if (!has_binaries)
     return "no file that the trace maps has probes; build with -fplugin-arg-csspgo-probes, or "
            "name a file that has DWARF with --binary";
