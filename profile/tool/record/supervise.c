@@ -87,7 +87,7 @@ bool supervise(const struct supervised_command *command, int *status, GError **e
   const bool ignores_children = signal(SIGCHLD, SIG_DFL) == SIG_IGN;
   prctl(PR_SET_CHILD_SUBREAPER, 1L);
 
-  pid_t child;
+  pid_t child = -1;
   const int cause = spawn(command, &original, ignores_children, &child);
   if (cause) {
     *status = cause == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;

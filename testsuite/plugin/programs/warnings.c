@@ -39,6 +39,7 @@ OPAQUE unsigned first(const char *text) {
 #define WIDE x++
 #endif
 
+// NOLINTBEGIN(readability-non-const-parameter): some kinds write through them.
 __attribute__((hot)) int helper(char *to, const char *from, const char *optional, long size,
                                 unsigned *out, unsigned x) {
   FOUR(FOUR(FOUR(x += noise * 5 >> 3;)))
@@ -51,6 +52,7 @@ __attribute__((hot)) int helper(char *to, const char *from, const char *optional
   noise = x + (to != from) + (optional != NULL) + size + (out != NULL);
   return wide ? 9 : 1;
 }
+// NOLINTEND(readability-non-const-parameter)
 
 int main(void) {
   unsigned sum = 0;
