@@ -186,7 +186,7 @@ private:
     site.frame = frame;
     site.probe = probe;
     constexpr uint64_t rare_divisor = 32;
- const core::context *sum = sum_of(scanned.frames[frame].function);
+    const core::context *sum = sum_of(scanned.frames[frame].function);
     if (scanned.frames[frame].function &&
         (!sum || core::context_count(sum, core::probe_location(probe)) <= sum->head / rare_divisor))
       rare_calls.insert(call);
