@@ -50,7 +50,7 @@ __attribute__((hot)) int helper(char *to, const char *from, const char *optional
   if (wide)
     WIDE;
   noise = x + (to != from) + (optional != NULL) + size + (out != NULL);
-  return wide ? 9 : 1;
+  return wide ? (int)(8 - size) : 1;
 }
 // NOLINTEND(readability-non-const-parameter)
 
