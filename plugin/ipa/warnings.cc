@@ -40,6 +40,13 @@ void silence(gimple *stmt) {
     gimple_set_location(stmt, quiet_location(LOCATION_LOCUS(gimple_location(stmt))));
     gimple_set_block(stmt, block);
   }
+  /* GCC 11 puts a warning about a format at the string. */
+  for (unsigned i = 0; is_gimple_call(stmt) && i < gimple_call_num_args(stmt); i++)
+    if (tree &argument = *gimple_call_arg_ptr(stmt, i);
+        TREE_CODE(argument) == ADDR_EXPR && EXPR_HAS_LOCATION(argument) && c_getstr(argument)) {
+      argument = unshare_expr(argument);
+      SET_EXPR_LOCATION(argument, LOCATION_LOCUS(gimple_location(stmt)));
+    }
 }
 
 template <typename Visit> void visit_statements(Visit visit) {
