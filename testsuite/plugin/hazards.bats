@@ -100,7 +100,9 @@ refused() {
     train app.prof "-D$kind" "${flags[@]}"
     run -0 optimize app.prof "-D$kind" "${flags[@]}" -fopt-info-inline -o app
     contains "$output" "csspgo: inlined context"
-    optimize app.prof "-D$kind" "${flags[@]}" -D_FORTIFY_SOURCE=2 -flto -o app
+    # GCC 11 judges this one by the outermost call, whose mark does not reach link time.
+    [[ $kind == NONHEAP && $("$GCC" -dumpversion) == 11* ]] ||
+      optimize app.prof "-D$kind" "${flags[@]}" -D_FORTIFY_SOURCE=2 -flto -o app
   done
   train app.prof -DOVERFLOW "${flags[@]}"
   optimize app.prof -DOVERFLOW "${flags[@]}" -flto -c -o app.o
