@@ -233,8 +233,15 @@ static void scale_clone(struct clone *clone, void *data) {
   scale_frame(routes, 0, &clone->frames[0], clone->entries);
   for (uint32_t i = 1; i < node->frame_count; i++) {
     const struct inline_frame *frame = &node->frames[i];
-    scale_frame(routes, i, &clone->frames[i],
-                share_probe_count(&clone->frames[frame->parent], frame->callsite.offset));
+    const double calls = share_probe_count(&clone->frames[frame->parent], frame->callsite.offset);
+    scale_frame(routes, i, &clone->frames[i], calls);
+    /* GCC found the target of this indirect call, whose entries were taken to come from outside. */
+    const struct graph_node *target =
+        was_called_indirectly(node, frame)
+            ? g_hash_table_lookup(plan->routes->node_of, frame->function)
+            : NULL;
+    if (target)
+      add_calls(&settling->calls[target->uid], CALL_INDIRECT, calls, true);
   }
   if (clone->entries < 1 && clone->frames[0].scale == 1)
     clone->entries = 1;

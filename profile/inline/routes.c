@@ -60,6 +60,11 @@ static const struct shape_call *source_call(const struct graph_node *node, uint3
   return function ? &function->shape->calls[shape_find_probe(function->shape, probe).call] : NULL;
 }
 
+bool was_called_indirectly(const struct graph_node *node, const struct inline_frame *frame) {
+  const struct shape_call *call = source_call(node, frame->parent, frame->callsite.offset);
+  return call && !call->callee;
+}
+
 static void add_state(GHashTable *states, const struct shape_call *call, enum call_state state) {
   const unsigned known = GPOINTER_TO_UINT(g_hash_table_lookup(states, call));
   g_hash_table_insert(states, (void *)call, GUINT_TO_POINTER(known | state));

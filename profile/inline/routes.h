@@ -43,6 +43,9 @@ struct routes *routes_new(const struct call_graph *graph, const struct profile *
                           const struct profile *flat, GHashTable *aliases);
 void routes_free(struct routes *routes);
 
+/* Whether the call at which FRAME was inlined into NODE is indirect in the source. */
+bool was_called_indirectly(const struct graph_node *node, const struct inline_frame *frame);
+
 /* The routes of one call: returns the first, and how many there are. */
 const struct route *routes_at(const struct node_routes *node, uint32_t frame, uint32_t probe,
                               uint32_t *count);

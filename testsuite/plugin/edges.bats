@@ -31,6 +31,10 @@ is_exact() {
   is_exact last_case.c
 }
 
+@test "an indirect call that became direct and was inlined" {
+  is_exact callback.c
+}
+
 @test "a switch that became a table" {
   is_exact table.c
 }
