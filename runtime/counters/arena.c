@@ -18,10 +18,6 @@ enum { CACHE_LINE = 64, RESERVES_PER_ADDRESS_SPACE = 16 };
 
 struct arena arena;
 
-static size_t least(size_t a, size_t b) {
-  return a < b ? a : b;
-}
-
 static size_t whole_chunks(size_t size) {
   return least((size + CHUNK - 1) / CHUNK * CHUNK, MAX_SIZE);
 }

@@ -66,10 +66,6 @@ static uint32_t log2_of(uint64_t value) {
   return 63 - __builtin_clzll(value | 1);
 }
 
-static uint32_t least(uint64_t a, uint64_t b) {
-  return a < b ? a : b;
-}
-
 static uint32_t scatter(uint64_t value) {
   const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
   return value * golden_ratio >> 32;

@@ -26,6 +26,10 @@ static inline int cause_of(long result) {
   return result < 0 ? (int)-result : 0;
 }
 
+static inline uint64_t least(uint64_t a, uint64_t b) {
+  return a < b ? a : b;
+}
+
 /* NULL if there is no room. */
 void *map_zeros(size_t size);
 
