@@ -21,7 +21,7 @@ struct arena_head {
   struct raw_block block; /* Of the rest. */
   uint64_t length;        /* Up to which the file can be used without its descriptor. */
   uint32_t newest_process, next_process_to_ask;
-  uint32_t tree_count, lineage_count;
+  uint32_t tree_count, family_count;
   uint32_t last_thread; /* To add a record. */
   uint32_t calls_reset;
   uint32_t units[UNIT_BUCKETS];

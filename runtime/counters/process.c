@@ -9,7 +9,7 @@ enum { PROCESSES_TO_ASK = 64 };
 
 struct process *process;
 
-static uint32_t lineage;
+static uint32_t family;
 static bool has_forked, has_unloaded_units;
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): the atomic writes it. */
@@ -79,13 +79,13 @@ static bool is_unloaded(const struct raw_record *unit) {
   return unit->unloader == arena.process_id + 1;
 }
 
-static void start_lineage(void) {
-  lineage = __atomic_add_fetch(&arena.head->lineage_count, 1, __ATOMIC_RELAXED);
+static void start_family(void) {
+  family = __atomic_add_fetch(&arena.head->family_count, 1, __ATOMIC_RELAXED);
 }
 
 static bool take_over(struct process *share) {
   uint32_t id = __atomic_load_n(&share->id, __ATOMIC_RELAXED);
-  return id && SYSTEM(kill, id, 0) == -ESRCH && share->lineage == lineage &&
+  return id && SYSTEM(kill, id, 0) == -ESRCH && share->family == family &&
          __atomic_compare_exchange_n(&share->id, &id, arena.process_id, false, __ATOMIC_ACQUIRE,
                                      __ATOMIC_RELAXED);
 }
@@ -112,7 +112,7 @@ static struct process *new_share(void) {
   if (!share)
     return NULL;
   share->id = arena.process_id;
-  share->lineage = lineage;
+  share->family = family;
   push(&arena.head->newest_process, &share->previous, share);
   return share;
 }
@@ -135,7 +135,7 @@ static struct process *find_share(bool *is_inherited) {
     arena.process_id = SYSTEM(getpid);
     /* The parent is outside a new namespace of process ids. */
     if (has_forked && SYSTEM(getppid) == 0)
-      start_lineage();
+      start_family();
     share = abandoned_share();
     arena_end_calls();
   }
@@ -187,8 +187,8 @@ struct raw_record *unit_record(const struct raw_unit *unit) {
 void process_load(const struct raw_unit *unit) {
   if (has_unloaded_units) {
     retire_links(is_unloaded);
-    start_lineage();
-    process->lineage = lineage;
+    start_family();
+    process->family = family;
     has_unloaded_units = false;
   }
   struct raw_record *record = unit_record(unit);

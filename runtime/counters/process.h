@@ -24,8 +24,8 @@ struct spending {
 struct process {
   uint32_t previous; /* The share that was made before it. */
   uint32_t id;       /* Of its present owner; 0 if that is unknown. */
-  /* Processes of one lineage see the same process ids, and the same code at the same address. */
-  uint32_t lineage;
+  /* Processes of one family see the same process ids, and the same code at the same address. */
+  uint32_t family;
   uint32_t newest_record; /* Of its nodes and links. */
   bool has_late_units;
   bool has_inherited_counts; /* Those of an earlier owner, which no mark keeps yet. */

@@ -65,7 +65,7 @@ static bool receive(struct recorder *recorder) {
     struct cmsghdr head;
     int words[CMSG_SPACE(sizeof(int)) / sizeof(int)];
   } control = {.words = {0}};
-  struct iovec data = {&recorder->offer, sizeof recorder->offer - 1};
+  struct iovec data = {&recorder->reply, sizeof recorder->reply - 1};
   struct msghdr message = {
       .msg_iov = &data, .msg_iovlen = 1, .msg_control = &control, .msg_controllen = sizeof control};
   long result;

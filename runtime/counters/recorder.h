@@ -10,7 +10,7 @@
 
 struct recorder {
   long socket, file;
-  struct recorder_offer offer;
+  struct recorder_reply reply;
 };
 
 /* Whether an ancestor is a recorder, and has given a file that this process may trust. */

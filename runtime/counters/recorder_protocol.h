@@ -2,7 +2,7 @@
    file from the `profgen-lite record` above it.  SPDX-License-Identifier: MIT
 
    The process connects to an abstract socket, which is named after the recorder's process id.  It
-   receives a struct recorder_offer with the descriptor of an empty file, and answers with an int:
+   receives a struct recorder_reply with the descriptor of an empty file, and answers with an int:
    0 if it uses the file, or else an errno. */
 #ifndef CSSPGO_RUNTIME_COUNTERS_RECORDER_PROTOCOL_H
 #define CSSPGO_RUNTIME_COUNTERS_RECORDER_PROTOCOL_H
@@ -13,7 +13,7 @@
 /* In a folder with this file, raw files are temporary, so their length does not matter. */
 #define RECORDER_MARKER ".temporary"
 
-struct recorder_offer {
+struct recorder_reply {
   char megabytes[16]; /* Its RAW_MEMORY_VARIABLE, or empty. */
 };
 

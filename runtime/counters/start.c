@@ -31,8 +31,8 @@ static bool adopt_file(bool has_budget) {
   if (!cause)
     arena_enter_file(true);
   recorder_answer(&recorder, cause);
-  if (!has_budget && *recorder.offer.megabytes)
-    budget_choose(recorder.offer.megabytes);
+  if (!has_budget && *recorder.reply.megabytes)
+    budget_choose(recorder.reply.megabytes);
   return !cause;
 }
 

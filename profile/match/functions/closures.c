@@ -177,7 +177,7 @@ static GPtrArray *mentioned(GHashTable *names, const struct function *function,
   return closures;
 }
 
-/* The old closures that lost their number, and today's that are not their namesakes' heirs. */
+/* The old closures that lost their number, and today's that do not match their namesakes. */
 static void find_shifts(GHashTable *scopes, struct shifts *old, struct shifts *today) {
   g_autoptr(GList) keys = g_list_sort(g_hash_table_get_keys(scopes), (GCompareFunc)strcmp);
   for (const GList *key = keys; key; key = key->next) {

@@ -17,7 +17,7 @@ enum { MAX_ANCESTORS = 256, MAX_AT_ONCE = 64, PATIENCE_SECONDS = 10 };
 
 struct recorder recorder_open(const char *folder, const char *megabytes) {
   struct recorder recorder = {.folder = folder};
-  g_strlcpy(recorder.offer.megabytes, megabytes ? megabytes : "", sizeof recorder.offer.megabytes);
+  g_strlcpy(recorder.reply.megabytes, megabytes ? megabytes : "", sizeof recorder.reply.megabytes);
   g_autofree char *marker = g_build_filename(folder, RECORDER_MARKER, NULL);
   g_file_set_contents_full(marker, "", 0, G_FILE_SET_CONTENTS_NONE, 0600, NULL);
   prctl(PR_SET_NAME, RECORDER_NAME);
@@ -65,13 +65,13 @@ static bool is_descendant(pid_t process) {
 }
 
 /* Returns the process's answer. */
-static int offer(struct recorder *recorder, int connection, int file) {
+static int send_reply(struct recorder *recorder, int connection, int file) {
   union {
     struct cmsghdr head;
     char bytes[CMSG_SPACE(sizeof file)];
   } control = {.head = {.cmsg_len = CMSG_LEN(sizeof file), SOL_SOCKET, SCM_RIGHTS}};
   memcpy(control.bytes + CMSG_LEN(0), &file, sizeof file);
-  struct iovec data = {&recorder->offer, sizeof recorder->offer};
+  struct iovec data = {&recorder->reply, sizeof recorder->reply};
   const struct msghdr message = {
       .msg_iov = &data, .msg_iovlen = 1, .msg_control = &control, .msg_controllen = sizeof control};
   const struct timeval patience = {PATIENCE_SECONDS, 0};
@@ -88,7 +88,8 @@ static void serve(struct recorder *recorder, int connection, pid_t process) {
   g_autofree char *path =
       g_strdup_printf("%s/%d-%u" RAW_SUFFIX, recorder->folder, process, recorder->files++);
   const int file = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-  const int cause = file < 0 || flock(file, LOCK_SH) ? errno : offer(recorder, connection, file);
+  const int cause =
+      file < 0 || flock(file, LOCK_SH) ? errno : send_reply(recorder, connection, file);
   if (file >= 0)
     close(file);
   if (!cause)

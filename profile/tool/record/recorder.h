@@ -8,11 +8,11 @@
 struct recorder {
   int socket; /* Or -1. */
   const char *folder;
-  struct recorder_offer offer;
+  struct recorder_reply reply;
   unsigned files, refusals;
 };
 
-/* Offer files in FOLDER, which is from make_drop_folder.  MEGABYTES may be NULL. */
+/* Hand out files in FOLDER, which is from make_drop_folder.  MEGABYTES may be NULL. */
 struct recorder recorder_open(const char *folder, const char *megabytes);
 
 /* Answer the processes that are waiting.  Returns whether there were any. */
