@@ -62,7 +62,7 @@ class Builder:
             corpus.case.has_own_build and own_build.site_of(corpus, variant),
             profile and digest_path(profile),
             *map(digest_path, toolchain.product_files()),
-            *corpus.case.compiler_flags(toolchain.is_clang),
+            *corpus.case.compiler_flags(variant),
         )
 
     def _compile(self, variant: Variant, profile: Path | None, folder: Path) -> None:

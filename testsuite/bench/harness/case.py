@@ -8,6 +8,7 @@ from pathlib import Path
 from .cache import digest, digest_path
 from .commands import BenchError, Command, output_of
 from .settings import BENCH, Settings
+from .variants import Compiler, Variant
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,9 +36,11 @@ class Case:
     def text(self, variable: str) -> str:
         return " ".join(self.words(variable))
 
-    def compiler_flags(self, is_clang: bool) -> list[str]:
-        """Those that only one compiler gets, beside FLAGS."""
-        return self.words("CLANG_FLAGS") if is_clang else []
+    def compiler_flags(self, variant: Variant) -> list[str]:
+        """Those that only one peer gets, beside FLAGS."""
+        if variant.compiler == Compiler.GCC and variant.uses_lto:
+            return self.words("GCC_LTO_FLAGS")
+        return self.words("CLANG_FLAGS") if variant.compiler == Compiler.CLANG else []
 
     @property
     def short_arguments(self) -> list[str]:

@@ -44,7 +44,7 @@ def set_up(
     toolchain = Toolchain(corpus.settings, variant)
     sources = _list_sources(corpus, variant.version)
     flags = [*toolchain.flags(Path()), *corpus.case.words("FLAGS")]
-    flags += corpus.case.compiler_flags(toolchain.is_clang)
+    flags += corpus.case.compiler_flags(variant)
     commands = [
         [toolchain.driver_for(name), *flags, "-Isrc", "-c", f"src/{name}", "-o", _object_of(name)]
         for name in sources

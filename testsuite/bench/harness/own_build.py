@@ -37,7 +37,7 @@ def _variables(corpus: Corpus, toolchain: Toolchain, site: Path) -> dict[str, ob
             "-Wno-error=missing-profile",
             "-fprofile-correction",  # Only acts on counts that threads or signals left unbalanced.
         ]
-    own_flags = [*corpus.case.words("FLAGS"), *corpus.case.compiler_flags(toolchain.is_clang)]
+    own_flags = [*corpus.case.words("FLAGS"), *corpus.case.compiler_flags(variant)]
     compile_flags = " ".join([*flags, *own_flags])
     return {
         "SRC": site / "src",
