@@ -10,7 +10,8 @@ struct match_options {
   enum matcher matcher;
   /* Of a foreign profile; unknown to go by what it states, or else by its probes. */
   enum probe_order probe_order;
-  bool all_versions; /* Add up every stored version of a function, not only the nearest. */
+  bool all_versions;     /* Add up every stored version of a function, not only the nearest. */
+  bool is_whole_program; /* The unit is all of the program, so a call that it lacks is gone. */
 };
 
 #endif
