@@ -89,6 +89,15 @@ inline void mark_profile_complete() {
 #endif
 }
 
+/* What -fauto-profile tells apart the statements of a line by. */
+inline uint16_t discriminator_of([[maybe_unused]] const gimple *stmt) {
+#if BUILDING_GCC_MAJOR >= 13
+  return get_discriminator_from_loc(gimple_location(stmt));
+#else
+  return 0;
+#endif
+}
+
 /* Whether the option for statement markers travels with a function to link time. */
 constexpr bool markers_are_per_function = BUILDING_GCC_MAJOR >= 12;
 

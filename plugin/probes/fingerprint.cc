@@ -84,6 +84,7 @@ public:
       hash_block(i);
     store(line_constants, shape->line_constants, shape->line_constant_count);
     store(lines, shape->lines, shape->line_count);
+    shape->has_lines = true;
     const uint64_t checksum = outline + constants;
     return checksum ? checksum : 1;
   }
@@ -233,17 +234,16 @@ private:
     if (!gimple_has_location(stmt))
       return;
     line = gimple_lineno(stmt);
-    const uint16_t offset = line - first_line;
-    if (lines.empty() || lines.back().block != block || lines.back().line != offset)
-      lines.push_back({block, offset});
+    lines.push_back({block, uint16_t(line - first_line), discriminator_of(stmt)});
   }
 
   void sort_lines(size_t first) {
     using core::block_line;
+    const auto key = [](block_line at) { return std::make_pair(at.line, at.discriminator); };
     std::sort(lines.begin() + first, lines.end(),
-              [](block_line a, block_line b) { return a.line < b.line; });
+              [key](block_line a, block_line b) { return key(a) < key(b); });
     lines.erase(std::unique(lines.begin() + first, lines.end(),
-                            [](block_line a, block_line b) { return a.line == b.line; }),
+                            [key](block_line a, block_line b) { return key(a) == key(b); }),
                 lines.end());
   }
 
@@ -260,7 +260,8 @@ private:
       if (call < shape->call_count && described.calls[call] == stmt) {
         const char *callee = shape->calls[call].callee;
         note(callee ? hash_text(callee, strlen(callee)) : 0);
-        shape->calls[call++].line = line - first_line;
+        shape->calls[call].line = line - first_line;
+        shape->calls[call++].discriminator = discriminator_of(stmt);
       }
       if (const auto *cond = dyn_cast<gcond *>(stmt)) {
         block.test_hash = hash_condition(cond, block) % UINT16_MAX + 1;

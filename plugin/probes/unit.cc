@@ -54,6 +54,14 @@ bool leads_to_exit(basic_block bb) {
   return single_succ_p(bb) && single_succ(bb)->index == EXIT_BLOCK;
 }
 
+/* By the attributes alone, which do not depend on the level of optimisation. */
+core::inline_attribute inline_attribute_of(tree decl) {
+  if (lookup_attribute("always_inline", DECL_ATTRIBUTES(decl)))
+    return core::INLINE_ALWAYS;
+  return lookup_attribute("noinline", DECL_ATTRIBUTES(decl)) ? core::INLINE_NEVER
+                                                             : core::INLINE_UNSPECIFIED;
+}
+
 /* The control flow and the callees; fingerprint_function adds what the statements do. */
 core::shape *outline(const described_function &described, const core::profile *profile) {
   const function *fun = DECL_STRUCT_FUNCTION(described.node->decl);
@@ -83,6 +91,7 @@ core::shape *outline(const described_function &described, const core::profile *p
   }
   const char *file = DECL_SOURCE_FILE(described.node->decl);
   shape->file = core::profile_intern(profile, file ? lbasename(file) : "");
+  shape->inline_attribute = inline_attribute_of(described.node->decl);
   return shape;
 }
 

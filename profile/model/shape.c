@@ -63,7 +63,24 @@ bool shape_finish(struct shape *shape) {
   if (a->field != b->field)                                                                        \
   return COMPARE(a->field, b->field)
 
+static int compare_lines(const struct shape *a, const struct shape *b) {
+  RETURN_IF_DIFFERENT(inline_attribute);
+  RETURN_IF_DIFFERENT(line_count);
+  for (uint32_t i = 0; i < a->line_count; i++) {
+    RETURN_IF_DIFFERENT(lines[i].block);
+    RETURN_IF_DIFFERENT(lines[i].line);
+    RETURN_IF_DIFFERENT(lines[i].discriminator);
+  }
+  for (uint32_t i = 0; i < a->call_count; i++) {
+    RETURN_IF_DIFFERENT(calls[i].line);
+    RETURN_IF_DIFFERENT(calls[i].discriminator);
+  }
+  return 0;
+}
+
 int shape_compare(const struct shape *a, const struct shape *b) {
+  if (a->has_lines != b->has_lines)
+    return a->has_lines ? -1 : 1;
   RETURN_IF_DIFFERENT(block_count);
   RETURN_IF_DIFFERENT(edge_count);
   RETURN_IF_DIFFERENT(call_count);
@@ -90,7 +107,7 @@ int shape_compare(const struct shape *a, const struct shape *b) {
   int order = g_strcmp0(a->file, b->file);
   for (uint32_t i = 0; i < a->call_count && !order; i++)
     order = g_strcmp0(a->calls[i].callee, b->calls[i].callee);
-  return order;
+  return order ? order : compare_lines(a, b);
 }
 
 struct probe_place shape_find_probe(const struct shape *shape, uint32_t probe) {

@@ -23,8 +23,8 @@ struct shape_edge {
 };
 
 struct shape_call {
-  const char *callee; /* The linkage name, or NULL for an indirect call. */
-  uint16_t line;      /* Offset from the function's first line.  Never stored. */
+  const char *callee;           /* The linkage name, or NULL for an indirect call. */
+  uint16_t line, discriminator; /* As in a block_line. */
 };
 
 /* No hash covers callees' names, which may be renamed, strings' contents or line numbers. */
@@ -49,8 +49,11 @@ struct line_constant {
 /* A source line that a block has code on, for line-based profiles. */
 struct block_line {
   uint32_t block;
-  uint16_t line; /* Offset from the function's first line. */
+  uint16_t line;          /* Offset from the function's first line. */
+  uint16_t discriminator; /* What -fauto-profile looks the statement up by; 0 before GCC 13. */
 };
+
+enum inline_attribute { INLINE_UNSPECIFIED, INLINE_ALWAYS, INLINE_NEVER };
 
 struct shape {
   const char *file; /* Base name of the source file. */
@@ -59,7 +62,10 @@ struct shape {
   struct shape_edge *edges;             /* In the order of their source blocks. */
   struct shape_call *calls;             /* Likewise. */
   struct line_constant *line_constants; /* By ordinal. */
-  struct block_line *lines;             /* By block, then line.  Never stored. */
+  struct block_line *lines;             /* By block, then line and discriminator. */
+  /* False if it was stored by version 1 of a format, which has no lines and no attribute. */
+  bool has_lines;
+  enum inline_attribute inline_attribute;
 };
 
 /* A shape with zeroed arrays of the given sizes, and no guesses. */
@@ -71,7 +77,7 @@ void shape_free(struct shape *shape);
    not add up, or an edge leads outside the function or to its entry. */
 bool shape_finish(struct shape *shape);
 
-/* A total order over what is stored of a shape. */
+/* A total order over what is stored of a shape.  Those with lines come first. */
 int shape_compare(const struct shape *a, const struct shape *b);
 
 /* Whether both exist, and counts that fit one fit the other. */

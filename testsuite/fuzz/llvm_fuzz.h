@@ -31,9 +31,9 @@ static void add_loop(struct profile *today, struct unit *unit, const char *name)
   shape->lines = g_new(struct block_line, shape->line_count = 4);
   for (uint32_t i = 0; i < 4; i++) {
     shape->edges[i].target = targets[i];
-    shape->lines[i] = (struct block_line){i, i + 1};
+    shape->lines[i] = (struct block_line){i, i + 1, 0};
   }
-  shape->calls[0] = (struct shape_call){profile_intern(today, "work"), 3};
+  shape->calls[0] = (struct shape_call){profile_intern(today, "work"), 3, 0};
   shape->calls[1].line = 3;
   shape_finish(shape);
   profile_function(today, profile_intern(today, name), unit, 7)->shape = shape;

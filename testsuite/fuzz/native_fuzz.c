@@ -16,12 +16,15 @@ static void mutate_string(GString *bytes) {
   g_string_truncate(bytes, LLVMFuzzerMutate((uint8_t *)bytes->str, size, bytes->len));
 }
 
-static void copy_chunk(struct native_output *out, GBytes *plain, uint32_t entries, int victim) {
+static void copy_chunk(struct native_output *out, GBytes *plain, uint32_t version, uint32_t entries,
+                       int victim) {
   struct cursor bytes = cursor_over_bytes(plain);
   struct column_reader in;
   struct column_writer columns;
-  column_reader_init(&in, &bytes);
+  column_reader_init_version(&in, &bytes, version);
   column_writer_init(&columns);
+  for (uint32_t i = 0; !in.has_source_lines && i < entries; i++)
+    buffer_u8(columns.columns[COLUMN_SOURCE_LINES], 0);
   for (int i = 0; i < COLUMN_COUNT; i++) {
     buffer_bytes(columns.columns[i], in.columns[i].at, cursor_remaining(&in.columns[i]));
     if (i == victim)
@@ -40,7 +43,7 @@ static GBytes *with_mutated_column(struct native_input *in, const struct profile
   FOR_EACH_ELEMENT (const struct chunk, chunk, in->head.chunks) {
     g_autoptr(GBytes) plain = native_input_chunk(in, chunk, NULL);
     if (plain)
-      copy_chunk(&out, plain, chunk->entry_count, victim);
+      copy_chunk(&out, plain, in->version, chunk->entry_count, victim);
     victim -= COLUMN_COUNT;
   }
   out.head.context_count = in->head.context_count + GROWTH;

@@ -111,7 +111,7 @@ END
   }
   head -n -3 "$STORED/llvm-1.txt" | refused truncated
   cat "$STORED/llvm-1.txt" "$STORED/llvm-1.txt" | refused "a second profile starts here"
-  sed '1s/1$/2/' "$STORED/llvm-1.txt" | refused "needs a newer csspgo"
+  sed '1s/1$/3/' "$STORED/llvm-1.txt" | refused "needs a newer csspgo"
   sed 's/^ 1: / 999: /' "$STORED/llvm-1.txt" | refused "has no such probe"
 }
 

@@ -27,6 +27,20 @@ static const char *any_name(const struct maker *maker) {
   return profile_intern(maker->profile, name_list[below(maker, G_N_ELEMENTS(name_list))]);
 }
 
+static void add_any_lines(const struct maker *maker, struct shape *shape) {
+  enum { MOST_IN_BLOCK = 3 };
+  shape->has_lines = true;
+  shape->inline_attribute = below(maker, INLINE_NEVER + 1);
+  shape->lines = g_new(struct block_line, (size_t)MOST_IN_BLOCK * shape->block_count);
+  for (uint32_t block = 0; block < shape->block_count; block++) {
+    uint16_t line = below(maker, 8) ? below(maker, 10) : 65000;
+    for (uint32_t left = below(maker, MOST_IN_BLOCK + 1); left; left--, line += 1 + below(maker, 3))
+      shape->lines[shape->line_count++] = (struct block_line){block, line, below(maker, 3)};
+    shape->calls[block].line = line;
+    shape->calls[block].discriminator = below(maker, 2) * below(maker, 1 << 16);
+  }
+}
+
 static struct shape *any_shape(const struct maker *maker) {
   const uint32_t blocks = 2 + below(maker, 5);
   struct shape *shape = shape_new(blocks, 2 * (blocks - 1), blocks);
@@ -50,6 +64,8 @@ static struct shape *any_shape(const struct maker *maker) {
   shape->line_constant_count = below(maker, 2);
   shape->line_constants = g_memdup2(&(struct line_constant){below(maker, 9), 12, any_count(maker)},
                                     shape->line_constant_count * sizeof(struct line_constant));
+  if (below(maker, 8))
+    add_any_lines(maker, shape);
   ck_assert(shape_finish(shape));
   return shape;
 }

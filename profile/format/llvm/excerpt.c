@@ -123,7 +123,8 @@ void excerpt_note(struct excerpt *excerpt, struct cursor *line) {
   if (!scan_literal(line, "#|"))
     return;
   scan_spaces(line);
-  if (excerpt->describing && (scan_literal(line, "block ") || scan_literal(line, "file ") ||
+  if (excerpt->describing && (scan_literal(line, "block ") || scan_literal(line, "lines") ||
+                              scan_literal(line, "inline ") || scan_literal(line, "file ") ||
                               scan_literal(line, "constant "))) {
     excerpt->describing->description.end = line->end;
     return;

@@ -7,11 +7,13 @@
 #include "profile/format/llvm/spelling.h"
 #include "profile/model/probe_order.h"
 
-enum { NOTES_VERSION = 1 };
+/* Version 2 adds the lines of shapes.  A profile that has none is still written as version 1. */
+enum { NOTES_VERSION = 2 };
 
 /* The words of the notes, each list ending in NULL. */
 extern const char *const note_flags[];
 extern const char *const note_branches[];
+extern const char *const note_inline_attributes[];
 
 /* Whether the profile has more to say than any of LLVM's formats can. */
 bool notes_needed(const struct spelling *spelling);
@@ -29,10 +31,12 @@ GArray *implied_edges(const struct profile *profile, const struct context *recor
 struct notes_reader {
   struct builder *builder;
   bool has_begun, has_shapes, has_ended;
-  GPtrArray *units;                                /* By their number in the file. */
-  struct label *function;                          /* The one being described. */
-  const char *file;                                /* Of its shape. */
-  GArray *blocks, *edges, *calls, *line_constants; /* Of its shape, so far. */
+  GPtrArray *units;                                        /* By their number in the file. */
+  struct label *function;                                  /* The one being described. */
+  const char *file;                                        /* Of its shape. */
+  GArray *blocks, *edges, *calls, *line_constants, *lines; /* Of its shape, so far. */
+  uint32_t blocks_with_lines;
+  enum inline_attribute inline_attribute;
 };
 
 struct notes_reader notes_reader_new(struct builder *builder);

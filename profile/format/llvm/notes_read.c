@@ -11,6 +11,7 @@ struct notes_reader notes_reader_new(struct builder *builder) {
       .edges = g_array_new(false, false, sizeof(struct shape_edge)),
       .calls = g_array_new(false, false, sizeof(struct shape_call)),
       .line_constants = g_array_new(false, false, sizeof(struct line_constant)),
+      .lines = g_array_new(false, false, sizeof(struct block_line)),
   };
 }
 
@@ -20,6 +21,7 @@ void notes_reader_clear(struct notes_reader *reader) {
   g_array_unref(reader->edges);
   g_array_unref(reader->calls);
   g_array_unref(reader->line_constants);
+  g_array_unref(reader->lines);
 }
 
 /* Skip WORD if it is the next one. */
@@ -102,6 +104,7 @@ static void read_function(struct notes_reader *reader, struct cursor *in) {
   if (label->is_described)
     cursor_fail(in, "this function is described twice");
   label->is_described = true;
+  reader->inline_attribute = INLINE_UNSPECIFIED;
   expect(in, "checksum");
   label->stand_in.checksum = read_number(in, UINT64_MAX);
   label->stand_in.is_static = accept(in, "static");
@@ -151,6 +154,30 @@ static void read_block(struct notes_reader *reader, struct cursor *in) {
   g_array_append_val(reader->blocks, block);
 }
 
+static uint16_t read_line(struct cursor *in, uint16_t *discriminator) {
+  const uint16_t line = read_number(in, UINT16_MAX);
+  *discriminator = scan_literal(in, ".") ? read_number(in, UINT16_MAX) : 0;
+  return line;
+}
+
+static void read_lines(struct notes_reader *reader, struct cursor *in) {
+  if (reader->blocks_with_lines + 1 != reader->blocks->len) {
+    cursor_fail(in,
+                "either each block of a function is followed by one \"lines\" note, or none is");
+    return;
+  }
+  struct block_line line = {.block = reader->blocks_with_lines++};
+  while (cursor_remaining(in) && !accept(in, "calls")) {
+    line.line = read_line(in, &line.discriminator);
+    g_array_append_val(reader->lines, line);
+  }
+  for (uint32_t i = g_array_index(reader->blocks, struct shape_block, line.block).first_call;
+       i < reader->calls->len; i++) {
+    struct shape_call *call = &g_array_index(reader->calls, struct shape_call, i);
+    call->line = read_line(in, &call->discriminator);
+  }
+}
+
 static void read_constant(struct notes_reader *reader, struct cursor *in) {
   struct line_constant constant = {.ordinal = read_number(in, UINT32_MAX)};
   expect(in, "line");
@@ -167,6 +194,16 @@ static void *take_elements(GArray *array, uint32_t *count) {
   return elements;
 }
 
+static void take_lines(struct notes_reader *reader, struct shape *shape, struct cursor *line) {
+  shape->lines = take_elements(reader->lines, &shape->line_count);
+  shape->has_lines = reader->blocks_with_lines;
+  if (shape->has_lines)
+    shape->inline_attribute = reader->inline_attribute;
+  if (shape->has_lines && reader->blocks_with_lines != shape->block_count)
+    cursor_fail(line, "the last block of the function described above lacks its \"lines\" note");
+  reader->blocks_with_lines = 0;
+}
+
 void notes_end_description(struct notes_reader *reader, struct cursor *line) {
   struct label *label = g_steal_pointer(&reader->function);
   if (!label || (!reader->blocks->len && !reader->line_constants->len))
@@ -177,6 +214,7 @@ void notes_end_description(struct notes_reader *reader, struct cursor *line) {
   shape->edges = take_elements(reader->edges, &shape->edge_count);
   shape->calls = take_elements(reader->calls, &shape->call_count);
   shape->line_constants = take_elements(reader->line_constants, &shape->line_constant_count);
+  take_lines(reader, shape, line);
   for (uint32_t i = 0; i < shape->edge_count; i++) {
     const struct probe_place place = shape_find_probe(shape, shape->edges[i].target);
     shape->edges[i].target = place.call == NO_INDEX ? place.block : NO_INDEX;
@@ -193,6 +231,10 @@ void notes_end_description(struct notes_reader *reader, struct cursor *line) {
 static bool read_shape_note(struct notes_reader *reader, struct cursor *in) {
   if (accept(in, "block"))
     read_block(reader, in);
+  else if (accept(in, "lines"))
+    read_lines(reader, in);
+  else if (accept(in, "inline"))
+    reader->inline_attribute = read_choice(in, note_inline_attributes);
   else if (accept(in, "constant"))
     read_constant(reader, in);
   else if (accept(in, "file"))

@@ -8,6 +8,7 @@ const char *const note_flags[] = {"partial", "flow-sensitive", "keeps-calls", "h
                                   NULL};
 const char *const note_branches[] = {"goto",    "true",     "false",     "case",
                                      "default", "computed", "exception", NULL};
+const char *const note_inline_attributes[] = {"unspecified", "always", "never", NULL};
 
 bool notes_needed(const struct spelling *spelling) {
   const struct profile *profile = spelling->profile;
@@ -41,12 +42,34 @@ static void write_block(GString *out, const struct shape *shape, uint32_t index)
   g_string_append(out, block->returns ? " return\n" : "\n");
 }
 
+static void write_line(GString *out, uint16_t line, uint16_t discriminator) {
+  g_string_append_printf(out, discriminator ? " %u.%u" : " %u", line, discriminator);
+}
+
+/* *NEXT indexes the shape's lines. */
+static void write_lines(GString *out, const struct shape *shape, uint32_t index, uint32_t *next) {
+  const struct shape_block *block = &shape->blocks[index];
+  g_string_append(out, "#|   lines");
+  for (; *next < shape->line_count && shape->lines[*next].block == index; ++*next)
+    write_line(out, shape->lines[*next].line, shape->lines[*next].discriminator);
+  if (block->call_count)
+    g_string_append(out, " calls");
+  for (uint32_t i = block->first_call; i < block->first_call + block->call_count; i++)
+    write_line(out, shape->calls[i].line, shape->calls[i].discriminator);
+  g_string_append_c(out, '\n');
+}
+
 static void write_shape(GString *out, const struct shape *shape) {
   g_string_append(out, "#|  file");
   write_name(out, shape->file);
   g_string_append_c(out, '\n');
-  for (uint32_t i = 0; i < shape->block_count; i++)
+  if (shape->inline_attribute)
+    g_string_append_printf(out, "#|  inline %s\n", note_inline_attributes[shape->inline_attribute]);
+  for (uint32_t i = 0, line = 0; i < shape->block_count; i++) {
     write_block(out, shape, i);
+    if (shape->has_lines)
+      write_lines(out, shape, i, &line);
+  }
   for (uint32_t i = 0; i < shape->line_constant_count; i++) {
     const struct line_constant *constant = &shape->line_constants[i];
     g_string_append_printf(out, "#|  constant %u line %u value %" PRIu64 "\n", constant->ordinal,
@@ -97,10 +120,18 @@ static void write_functions(GString *out, const struct spelling *spelling) {
   }
 }
 
+static int version_needed(const struct profile *profile) {
+  FOR_EACH_KEY (const struct function, function, profile->functions)
+    if (function->shape && function->shape->has_lines)
+      return NOTES_VERSION;
+  return 1;
+}
+
 void notes_write_description(GString *out, const struct spelling *spelling) {
   const struct profile *profile = spelling->profile;
-  g_string_append_printf(out, "#| csspgo-profile %d\n#| source %s\n#| layout %s\n", NOTES_VERSION,
-                         source_words[profile->source], layout_words[profile->layout]);
+  g_string_append_printf(out, "#| csspgo-profile %d\n#| source %s\n#| layout %s\n",
+                         version_needed(profile), source_words[profile->source],
+                         layout_words[profile->layout]);
   if (profile->probe_based)
     g_string_append_printf(out, "#| probes %s\n", probe_order_names[profile->probe_order]);
   for (uint32_t bit = 0; note_flags[bit]; bit++)

@@ -22,9 +22,14 @@ void column_writer_clear(struct column_writer *out) {
 }
 
 void column_reader_init(struct column_reader *reader, struct cursor *in) {
-  *reader = (struct column_reader){.names = g_array_new(false, false, sizeof(struct name))};
-  uint64_t sizes[COLUMN_COUNT];
-  for (int i = 0; i < COLUMN_COUNT; i++)
+  column_reader_init_version(reader, in, NATIVE_VERSION);
+}
+
+void column_reader_init_version(struct column_reader *reader, struct cursor *in, uint32_t version) {
+  *reader = (struct column_reader){.names = g_array_new(false, false, sizeof(struct name)),
+                                   .has_source_lines = version >= 2};
+  uint64_t sizes[COLUMN_COUNT] = {0};
+  for (int i = 0; i < (reader->has_source_lines ? COLUMN_COUNT : COLUMN_SOURCE_LINES); i++)
     sizes[i] = cursor_uleb(in);
   for (int i = 0; i < COLUMN_COUNT; i++)
     reader->columns[i] = cursor_take(in, sizes[i]);

@@ -6,6 +6,8 @@
 #include "profile/format/bytes/buffer.h"
 #include "profile/format/bytes/cursor.h"
 
+enum { NATIVE_VERSION = 2 };
+
 /* Stored in this order. */
 enum column {
   COLUMN_NAMES,
@@ -21,6 +23,7 @@ enum column {
   COLUMN_PARENTS,
   COLUMN_LINES,
   COLUMN_COUNTS,
+  COLUMN_SOURCE_LINES, /* From version 2. */
   COLUMN_COUNT
 };
 
@@ -34,6 +37,7 @@ struct column_reader {
   struct cursor columns[COLUMN_COUNT];
   GArray *dictionaries[COLUMN_COUNT]; /* uint64_t */
   GArray *names;
+  bool has_source_lines;
   GStringChunk *pool; /* While NULL, names are not interned: for records that are only skipped. */
 };
 
@@ -42,6 +46,8 @@ void column_writer_clear(struct column_writer *out);
 
 /* IN holds the columns' sizes and then the columns, which must outlive READER. */
 void column_reader_init(struct column_reader *reader, struct cursor *in);
+/* The same for the columns of a file of VERSION. */
+void column_reader_init_version(struct column_reader *reader, struct cursor *in, uint32_t version);
 void column_reader_clear(struct column_reader *in);
 
 /* The first column that has failed, or NULL. */

@@ -7,7 +7,6 @@
 #include <xxhash.h>
 
 enum {
-  VERSION = 1,
   PREAMBLE_SIZE = NATIVE_MAGIC_SIZE + 4 + 8 + 8, /* With version, file size and head size. */
   CHECKSUM_SIZE = 8,
   READ_SIZE = 1 << 17,
@@ -198,7 +197,7 @@ GBytes *native_output_finish(struct native_output *out, const struct profile *pr
 
   g_autoptr(GString) front = g_string_new(NATIVE_MAGIC);
   GString *file = out->packed;
-  buffer_u32(front, VERSION);
+  buffer_u32(front, NATIVE_VERSION);
   buffer_u64(front, PREAMBLE_SIZE + head->len + index->len + file->len + CHECKSUM_SIZE);
   buffer_u64(front, head->len);
   buffer_bytes(front, head->str, head->len);
@@ -232,7 +231,8 @@ bool native_recognize(const void *data, size_t size) {
   return size && memcmp(data, NATIVE_MAGIC, MIN(size, NATIVE_MAGIC_SIZE)) == 0;
 }
 
-static bool read_preamble(const struct native_source *in, uint64_t *head_size, GError **error) {
+static bool read_preamble(struct native_input *file, uint64_t *head_size, GError **error) {
+  const struct native_source *in = &file->source;
   if (in->size < PREAMBLE_SIZE + CHECKSUM_SIZE)
     return fail(error, "%s: the profile is truncated: it has only %" PRIu64 " bytes", in->origin,
                 in->size);
@@ -242,14 +242,14 @@ static bool read_preamble(const struct native_source *in, uint64_t *head_size, G
   struct cursor preamble = cursor_over_bytes(bytes);
   if (!native_recognize(cursor_bytes(&preamble, NATIVE_MAGIC_SIZE), NATIVE_MAGIC_SIZE))
     return fail(error, "%s: not a native profile", in->origin);
-  const uint32_t version = cursor_u32(&preamble);
+  file->version = cursor_u32(&preamble);
   const uint64_t size = cursor_u64(&preamble);
   *head_size = cursor_u64(&preamble);
-  if (version != VERSION)
+  if (file->version < 1 || file->version > NATIVE_VERSION)
     return fail(error,
                 "%s: the profile is damaged or needs a newer csspgo: its format has version "
-                "%" PRIu32 ", and this release reads version %d",
-                in->origin, version, VERSION);
+                "%" PRIu32 ", and this release reads versions 1 to %d",
+                in->origin, file->version, NATIVE_VERSION);
   if (size != in->size)
     return fail(error, "%s: the profile is %s: it has %" PRIu64 " bytes and should have %" PRIu64,
                 in->origin, in->size < size ? "truncated" : "damaged", in->size, size);
@@ -288,7 +288,7 @@ static bool verify_checksum(struct native_input *in, GError **error) {
 
 bool native_input_open(struct native_input *in, struct profile *profile, GError **error) {
   uint64_t head_size = 0;
-  if (!read_preamble(&in->source, &head_size, error) || !verify_checksum(in, error))
+  if (!read_preamble(in, &head_size, error) || !verify_checksum(in, error))
     return false;
   g_autoptr(GBytes) bytes = read_range(&in->source, PREAMBLE_SIZE, head_size, error);
   if (!bytes)

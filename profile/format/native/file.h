@@ -49,6 +49,7 @@ GBytes *native_output_finish(struct native_output *out, const struct profile *pr
 /* A file that is being read, piece by piece. */
 struct native_input {
   struct native_source source;
+  uint32_t version;
   uint64_t file_hash;
   struct native_head head;
   ZSTD_DCtx *decompressor;

@@ -99,7 +99,7 @@ static uint64_t description_size(const struct entry *entry) {
     return g_hash_table_size(entry->unit->functions) + 2 * entry->unit->symbols->len;
   const struct shape *shape = entry->function->shape;
   return 12 + strlen(entry->function->name) +
-         (shape ? 6 * shape->block_count + 4 * shape->call_count : 0);
+         (shape ? 6 * shape->block_count + 5 * shape->call_count + shape->line_count : 0);
 }
 
 static void find_units(struct native_order *order) {

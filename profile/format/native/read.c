@@ -50,7 +50,7 @@ static struct open_chunk *open_chunk(struct reader *reader, const struct chunk *
   struct cursor columns = cursor_over_bytes(bytes);
   open->chunk = chunk;
   open->bytes = bytes;
-  column_reader_init(&open->in, &columns);
+  column_reader_init_version(&open->in, &columns, reader->file.version);
   for (uint32_t i = 0; i < chunk->entry_count; i++)
     column_get_new_name(&open->in);
   return open;

@@ -106,6 +106,59 @@ static void get_line_constants(struct cursor *in, struct shape *shape) {
   }
 }
 
+/* A line is one number: its distance from *PREVIOUS * 2 + has a discriminator, signed. */
+static void put_line(GString *out, uint16_t *previous, uint16_t line, uint16_t discriminator) {
+  buffer_sleb(out, (int16_t)(line - *previous) * 2 + (discriminator != 0));
+  if (discriminator)
+    buffer_uleb(out, discriminator);
+  *previous = line;
+}
+
+static uint16_t get_line(struct cursor *in, uint16_t *previous, uint16_t *discriminator) {
+  const int64_t token = cursor_sleb(in);
+  *discriminator = token & 1 ? cursor_index(in, UINT16_MAX + 1) : 0;
+  return *previous += (uint16_t)(token >> 1);
+}
+
+static void put_lines(GString *out, const struct shape *shape) {
+  buffer_uleb(out, shape->has_lines ? 1 + shape->inline_attribute : 0);
+  uint16_t previous = 0;
+  for (uint32_t block = 0, line = 0, call = 0; shape->has_lines && block < shape->block_count;
+       block++) {
+    uint32_t end = line;
+    while (end < shape->line_count && shape->lines[end].block == block)
+      end++;
+    buffer_uleb(out, end - line);
+    for (; line < end; line++)
+      put_line(out, &previous, shape->lines[line].line, shape->lines[line].discriminator);
+    uint16_t near = previous;
+    for (uint32_t left = shape->blocks[block].call_count; left; left--, call++)
+      put_line(out, &near, shape->calls[call].line, shape->calls[call].discriminator);
+  }
+}
+
+static void get_lines(struct cursor *in, struct shape *shape) {
+  const uint32_t token = cursor_index(in, 1 + INLINE_NEVER + 1);
+  if (!token)
+    return;
+  shape->has_lines = true;
+  shape->inline_attribute = token - 1;
+  GArray *lines = g_array_new(false, false, sizeof(struct block_line));
+  uint16_t previous = 0;
+  for (uint32_t block = 0, call = 0; block < shape->block_count; block++) {
+    for (uint32_t left = cursor_count(in, 1); left; left--) {
+      struct block_line line = {.block = block};
+      line.line = get_line(in, &previous, &line.discriminator);
+      g_array_append_val(lines, line);
+    }
+    uint16_t near = previous;
+    for (uint32_t left = shape->blocks[block].call_count; left; left--, call++)
+      shape->calls[call].line = get_line(in, &near, &shape->calls[call].discriminator);
+  }
+  shape->line_count = lines->len;
+  shape->lines = (struct block_line *)(void *)g_array_free(lines, false);
+}
+
 void shape_put(struct column_writer *out, const struct shape *shape) {
   buffer_uleb(out->columns[COLUMN_ENTRIES], shape->block_count);
   for (uint32_t i = 0; i < shape->block_count; i++)
@@ -117,6 +170,7 @@ void shape_put(struct column_writer *out, const struct shape *shape) {
   for (uint32_t i = 0; i < shape->call_count; i++)
     column_put_name(out, shape->calls[i].callee);
   put_line_constants(out->columns[COLUMN_ENTRIES], shape);
+  put_lines(out->columns[COLUMN_SOURCE_LINES], shape);
 }
 
 /* COUNT if COLUMN has a byte left for each, else 0. */
@@ -151,6 +205,8 @@ static bool get_rest(struct column_reader *in, struct shape *shape) {
   for (uint32_t i = 0; i < shape->call_count; i++)
     shape->calls[i].callee = column_get_name(in);
   get_line_constants(&in->columns[COLUMN_ENTRIES], shape);
+  if (in->has_source_lines)
+    get_lines(&in->columns[COLUMN_SOURCE_LINES], shape);
   return !column_failure(in) &&
          (shape_finish(shape) ||
           cursor_fail(&in->columns[COLUMN_EDGES], "a shape's edges do not fit its blocks"));
