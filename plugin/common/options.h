@@ -19,7 +19,7 @@ struct options {
   bool instrument = false;
   bool probes = false;
   const char *profile = nullptr;
-  core::match_options matching = {core::MATCHER_SHAPE, core::PROBE_ORDER_UNKNOWN, false};
+  core::match_options matching = {core::MATCHER_SHAPE, core::PROBE_ORDER_UNKNOWN, false, false};
   report_level report = report_level::none;
   bool persist_staleness = false;
   double max_stale = 100;

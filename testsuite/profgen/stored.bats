@@ -57,3 +57,16 @@ reads_as() {
     contains "$output" "0 functions were matched under a new name, and (0/"
   done
 }
+
+@test "version 2 of each format opens whole, with its lines" {
+  for file in native-2.prof native-2.txt llvm-2.extbinary; do
+    reads_as native-2.txt merge $file
+  done
+  contains "$(cat out.txt)" "#|  inline never"
+}
+
+@test "a released profile adds up with today's, and gains its lines" {
+  profgen-lite merge --format=text -o sum.txt "$STORED/source-1.c.prof" "$STORED/native-2.prof"
+  profgen-lite merge --format=text -o twice.txt --weighted-input 2,"$STORED/native-2.prof"
+  diff twice.txt sum.txt
+}
