@@ -98,3 +98,17 @@ files_in() {
     equals "$(comm -23 needed defined)" ""
   done
 }
+
+@test "scripts/packages asks only for what no installed package is or provides" {
+  command -v dpkg-query >/dev/null || skip "this is not Debian"
+  mkdir bin dpkg packages.d
+  cp "$ROOT/scripts/packages" .
+  printf '%s\n' nodejs npm removed other-name >packages.d/group
+  printf 'Package: %s\nStatus: %s\nProvides: %s\nVersion: 1\nArchitecture: all\nMaintainer: -\nDescription: -\n\n' \
+    nodejs 'install ok installed' 'nodejs-doc, npm (= 11)' \
+    removed 'deinstall ok config-files' other-name >dpkg/status
+  ln -s /bin/true bin/apt-get
+  ln -s /bin/true bin/sudo
+  DPKG_ADMINDIR=$PWD/dpkg PATH=$PWD/bin:$PATH run -0 ./packages group
+  equals "$output" "Installing: other-name removed"
+}
