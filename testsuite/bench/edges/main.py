@@ -15,7 +15,7 @@ from harness.variants import variant_called
 
 from .compare import Comparison, compare
 from .compiles import read_both
-from .graphs import read_unit
+from .graphs import Unit, read_unit
 from .report import write_report
 from .training import train
 
@@ -43,15 +43,20 @@ def _compare_cases() -> dict[str, Comparison]:
         return dict(_compare_case(name, settings) for name in settings.cases)
 
 
+def _read_dumps(path: Path) -> list[Unit]:
+    """Of one unit, or of each in a folder."""
+    return [read_unit(each) for each in (sorted(path.iterdir()) if path.is_dir() else [path])]
+
+
 def main() -> int:
     try:
         match sys.argv[1:]:
             case []:
                 results = _compare_cases()
             case [gcc, ours]:
-                results = {ours: compare([read_unit(Path(gcc))], [read_unit(Path(ours))])}
+                results = {ours: compare(_read_dumps(Path(gcc)), _read_dumps(Path(ours)))}
             case _:
-                raise BenchError("give no arguments, or GCC's dump of a unit and csspgo's")
+                raise BenchError("give no arguments, or GCC's dumps and csspgo's")
     except (BenchError, OSError) as error:
         say(f"bench: {error}")
         return 1
