@@ -9,16 +9,16 @@ struct rebase_result rebase_unit(const struct profile *profile, const struct uni
                                  const struct match_options *options) {
   struct matching *matching = match_profile(profile, unit, options);
   const struct line_profile *lines = matching->lines;
-  const struct rebase_result result = {
+  struct rebase_result result = {
       .rebased = profile_new_collected(profile->names, lines ? SOURCE_SAMPLES : profile->source),
-      .records = describe_records(matching, options->matcher),
       .unsampled = g_hash_table_new(NULL, NULL),
       .old_units = g_ptr_array_ref(matching->old_units),
       .probe_order = lines                  ? lines->probe_order
                      : options->probe_order ? options->probe_order
                                             : profile->probe_order,
   };
-  rebase_contexts(result.rebased, matching);
+  rebase_contexts(result.rebased, matching, options);
+  result.records = describe_records(matching, options->matcher);
   /* Without shapes nothing says whether a function without a record was there to be sampled. */
   if (!lines && (matching->has_changed || profile->source != SOURCE_COUNTERS))
     synthesize_counts(result.rebased, matching, result.unsampled);

@@ -266,7 +266,7 @@ struct matching *match_profile(const struct profile *profile, const struct unit 
   FOR_EACH_POINTER (const struct ir_function, ir, matching->ir_functions)
     matching->has_changed |= !ir->unchanged;
   if (matching->has_changed && options->matcher == MATCHER_SHAPE)
-    follow_renames(matching);
+    follow_renames(matching, options->is_whole_program);
   if (options->all_versions)
     matching_pair_all_versions(matching);
   FOR_EACH_POINTER (struct ir_function, ir, matching->with_versions)

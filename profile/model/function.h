@@ -29,6 +29,10 @@ static inline bool function_is_shared(const struct function *function) {
   return !function->unit;
 }
 
+/* A hash of FUNCTION's blocks that no name of a function is part of, by which it can be found in
+   another file under another name.  0 if it is shared, or so small that others may have it too. */
+uint64_t function_body_key(const struct function *function);
+
 /* The canonical orders, which depend on content alone. */
 int unit_compare(const struct unit *a, const struct unit *b);
 int function_compare(const struct function *a, const struct function *b);

@@ -1,6 +1,7 @@
 #include "profile/remap/contexts.h"
 
 #include "profile/remap/offsets.h"
+#include "profile/remap/removed_calls.h"
 #include "profile/remap/transfer.h"
 
 /* Expanded callees deepen a tree. */
@@ -9,6 +10,7 @@ enum { EXPANSION_MARGIN = 16 };
 struct rebasing {
   struct profile *rebased;
   const struct matching *matching;
+  struct new_calls *new_calls; /* NULL if no call is taken to be gone. */
 };
 
 struct function *rebased_function(struct profile *rebased, const struct matching *matching,
@@ -119,6 +121,7 @@ struct passage {
   struct context **today; /* By frame. */
   GHashTable *absorbed;   /* From old contexts to their frames. */
   uint32_t depth;         /* Of today's frame 0. */
+  GHashTable *gains;      /* Made when a call is missed. */
 };
 
 static uint32_t frame_depth(const struct passage *passage, uint32_t frame) {
@@ -128,7 +131,65 @@ static uint32_t frame_depth(const struct passage *passage, uint32_t frame) {
   return depth;
 }
 
-static void rebase_children(const struct rebasing *rebasing, const struct passage *passage,
+/* OLD has lost its call, which lay in the function of MAP or below a call that it lost. */
+static void drop_if_gone(const struct rebasing *rebasing, const struct location_map *map,
+                         const struct context *old) {
+  if (context_is_duplicate(old))
+    return;
+  if (!call_is_gone(rebasing->new_calls, map, old)) {
+    rebase_orphan(rebasing, old);
+    return;
+  }
+  struct record *record = matching_record(rebasing->matching, old->function);
+  FOR_EACH_ELEMENT (const struct location_count, line, old->counts)
+    record->kept = count_subtract(record->kept, line->count);
+  FOR_EACH_POINTER (const struct context, child, old->children)
+    drop_if_gone(rebasing, map, child);
+}
+
+static uint64_t call_count(const struct context *context, const struct call_origin *call) {
+  return context ? context_count(context, call->location) : 0;
+}
+
+/* By callee, how much more often the linked calls are made, as when two arms now share one. */
+static GHashTable *find_gains(const struct passage *passage) {
+  const struct location_map *map = passage->map;
+  GHashTable *gains = g_hash_table_new(NULL, NULL);
+  for (uint32_t i = 0; i < map->today->shape->call_count; i++) {
+    if (map->old_calls[i] == NO_INDEX)
+      continue;
+    const struct call_origin *today = &map->today->calls[i];
+    const struct call_origin *old = &map->old->calls[map->old_calls[i]];
+    const uint64_t gain =
+        count_subtract(call_count(passage->today[map->today->pieces[today->block].frame], today),
+                       call_count(passage->old[map->old->pieces[old->block].frame].context, old));
+    void *callee = (void *)map->today->shape->calls[i].callee;
+    const uint64_t so_far = GPOINTER_TO_SIZE(g_hash_table_lookup(gains, callee));
+    g_hash_table_insert(gains, callee, GSIZE_TO_POINTER(count_add(so_far, gain)));
+  }
+  return gains;
+}
+
+/* CHILD's call, in the old FRAME, is linked to none of today's. */
+static void rebase_unlinked(const struct rebasing *rebasing, struct passage *passage,
+                            uint32_t frame, const struct context *child) {
+  if (!rebasing->new_calls) {
+    rebase_orphan(rebasing, child);
+    return;
+  }
+  const struct expansion *old = passage->map->old;
+  const uint32_t call = expansion_find_call(old, frame, child->callsite);
+  if (call != NO_INDEX && !passage->gains)
+    passage->gains = find_gains(passage);
+  const void *gain =
+      call == NO_INDEX ? NULL : g_hash_table_lookup(passage->gains, old->shape->calls[call].callee);
+  if (GPOINTER_TO_SIZE(gain) > context_count(child->parent, child->callsite) / 2)
+    rebase_orphan(rebasing, child);
+  else
+    drop_if_gone(rebasing, passage->map, child);
+}
+
+static void rebase_children(const struct rebasing *rebasing, struct passage *passage,
                             uint32_t frame) {
   const struct location_map *map = passage->map;
   FOR_EACH_POINTER (const struct context, child, passage->old[frame].context->children) {
@@ -140,7 +201,7 @@ static void rebase_children(const struct rebasing *rebasing, const struct passag
     }
     const uint32_t call = location_map_find_call(map, frame, child);
     if (call == NO_INDEX) {
-      rebase_orphan(rebasing, child);
+      rebase_unlinked(rebasing, passage, frame, child);
       continue;
     }
     const struct call_origin *site = &map->today->calls[call];
@@ -178,7 +239,9 @@ static void map_tree(const struct rebasing *rebasing, const struct location_map 
   for (uint32_t i = 1; i < map->old->frames->len; i++)
     if (map->absorbs[i] && frames[i].context)
       g_hash_table_insert(absorbed, (void *)frames[i].context, GUINT_TO_POINTER(i));
-  rebase_children(rebasing, &(struct passage){map, frames, contexts, absorbed, depth}, 0);
+  struct passage passage = {map, frames, contexts, absorbed, depth, NULL};
+  rebase_children(rebasing, &passage, 0);
+  g_clear_pointer(&passage.gains, g_hash_table_unref);
 }
 
 /* Inference gives 1 to every block that may have run, which would drown a context of few samples.
@@ -197,7 +260,8 @@ static void pool_tree(const struct rebasing *rebasing, struct ir_function *ir,
   context_add_record(ir->pooled, old, 1);
   struct context *root = function_root(ir->rebased);
   rebase_children(rebasing,
-                  &(struct passage){ir->map, &(struct frame_counts){old, 0}, &root, NULL, 1}, 0);
+                  &(struct passage){ir->map, &(struct frame_counts){old, 0}, &root, NULL, 1, NULL},
+                  0);
 }
 
 /* PARENT has DEPTH frames.  Without one, OLD merges into its function's root. */
@@ -231,16 +295,22 @@ static bool is_dropped(const struct ir_function *ir) {
   return ir->given_up && (!ir->map || !ir_record(ir)->flat->head);
 }
 
-void rebase_contexts(struct profile *rebased, const struct matching *matching) {
+void rebase_contexts(struct profile *rebased, const struct matching *matching,
+                     const struct match_options *options) {
   profile_import_unit(rebased, matching->unit);
   FOR_EACH_POINTER (struct ir_function, ir, matching->with_versions)
     if (ir_record(ir) && !is_dropped(ir) && (ir->map || !matching->lines))
       rebased_function(rebased, matching, ir);
-  const struct rebasing rebasing = {rebased, matching};
+  const bool drops_calls =
+      matching->has_changed && !matching->lines && options->matcher == MATCHER_SHAPE;
+  const struct rebasing rebasing = {
+      rebased, matching, drops_calls ? new_calls_find(matching, options->is_whole_program) : NULL};
   FOR_EACH_POINTER (const struct record, record, matching->records)
     if (record->function->root)
       rebase_orphan(&rebasing, record->function->root);
   FOR_EACH_POINTER (const struct ir_function, ir, matching->ir_functions)
     if (ir->pooled)
       map_tree(&rebasing, ir->map, ir->pooled, ir->rebased->root, 1);
+  if (rebasing.new_calls)
+    new_calls_free(rebasing.new_calls);
 }

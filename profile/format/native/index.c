@@ -69,12 +69,15 @@ void index_add_unit(struct index_builder *index, uint32_t entry, const struct un
 }
 
 void index_add_function(struct index_builder *index, uint32_t entry,
-                        const struct function *function) {
+                        const struct function *function, bool has_contexts) {
   const bool is_static = function->is_static && function->unit;
   const uint64_t hash = hash_of(function->name), version_free = version_free_hash(function->name);
   add_key(index, hash, entry, is_static);
   if (version_free != hash)
     add_key(index, version_free, entry, is_static);
+  const uint64_t body = has_contexts ? function_body_key(function) : 0;
+  if (body) /* As with static functions, a few of a crowd are enough. */
+    add_key(index, body, entry, true);
   /* Clang mangles a static function of C, with this suffix. */
   if (!function->shape && g_str_has_prefix(function->name, "_ZL") &&
       strstr(function->name, ".__uniq.")) {
@@ -141,6 +144,9 @@ static GArray *queries_for(const struct profile *today, bool has_foreign_names) 
     add_query(queries, version_free_hash(function->name), reach);
     if (has_foreign_names)
       add_query(queries, guid_hash(function->name), reach);
+    const uint64_t body = has_foreign_names ? 0 : function_body_key(function);
+    if (body)
+      add_query(queries, body, REACH_FUNCTION);
   }
   return queries;
 }

@@ -11,7 +11,7 @@ struct index_builder {
 struct index_builder index_builder_new(void);
 void index_add_unit(struct index_builder *index, uint32_t entry, const struct unit *unit);
 void index_add_function(struct index_builder *index, uint32_t entry,
-                        const struct function *function);
+                        const struct function *function, bool has_contexts);
 void index_finish(struct index_builder *index);
 /* Clears INDEX, which is finished. */
 void index_write(struct index_builder *index, GString *out);

@@ -142,7 +142,8 @@ struct index_builder native_order_index(const struct native_order *order) {
     if (order_entry(order, i)->unit)
       index_add_unit(&index, i, order_entry(order, i)->unit);
     else
-      index_add_function(&index, i, order_entry(order, i)->function);
+      index_add_function(&index, i, order_entry(order, i)->function,
+                         order_entry(order, i)->node_count);
   }
   index_finish(&index);
   return index;

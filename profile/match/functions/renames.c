@@ -5,6 +5,7 @@
 
 #include "profile/match/cfg/lcs.h"
 #include "profile/match/functions/closures.h"
+#include "profile/match/functions/feature_index.h"
 #include "profile/match/functions/names.h"
 #include "profile/match/functions/similarity.h"
 
@@ -18,10 +19,14 @@ static const double SIMILARITY_IN_PLACE = 0.3, SIMILARITY_WITH_BASE_NAME = 0.5,
 static const double NAME_WEIGHT = 0.1;
 /* Of several new functions, the one that running code calls should have the counts. */
 static const double RUNNING_CALLER_BONUS = 0.25;
+/* Of copies of one piece of code, the one in the same file is the likeliest to be it. */
+static const double SAME_FILE_BONUS = 0.1;
 enum {
   LEAST_FEATURES_ALONE = 8,
   MAX_RENAMED_RUN = 4,
-  MAX_COMPARISONS = 100000, /* Within one group of candidates. */
+  /* Past these, in one group of candidates or for one clue, an index picks the pairs to compare. */
+  MAX_COMPARISONS = 100000,
+  MAX_COMPARISONS_FOR_CLUE = 1000000,
 };
 
 struct renamer {
@@ -32,6 +37,7 @@ struct renamer {
   GHashTable *taken;                        /* Today's callees that have an old name. */
   GArray *candidates;
   GPtrArray *unexplored; /* Paired functions whose callees have not been looked at. */
+  bool is_whole_program;
 };
 
 struct candidate {
@@ -251,6 +257,7 @@ enum clue {
   CLUE_VERSION_FREE_NAME,
   CLUE_BASE_NAME,
   CLUE_SAME_FEATURES,
+  CLUE_SAME_BODY_ELSEWHERE,
   CLUE_SIMILARITY,
   CLUE_OPERATIONS
 };
@@ -276,6 +283,8 @@ static uint64_t clue_key(const struct renamer *renamer, const struct function *f
     const char *text = clue == CLUE_BASE_NAME ? parts->base : parts->version_free;
     return XXH3_64bits(text, strlen(text));
   }
+  if (clue == CLUE_SAME_BODY_ELSEWHERE)
+    return function_body_key(function);
   if (clue == CLUE_OPERATIONS)
     return operations_key(function->shape);
   const GArray *own = features(renamer, function);
@@ -287,6 +296,8 @@ static uint64_t clue_key(const struct renamer *renamer, const struct function *f
 static bool may_adopt(const struct record *record, enum clue clue) {
   if (!record->function->shape)
     return false;
+  if (clue == CLUE_SAME_BODY_ELSEWHERE)
+    return record_is_free(record) && !record->once_defined && record->has_contexts;
   if (clue != CLUE_VERSION_FREE_NAME)
     return record_is_free(record) && record->once_defined;
   return record_is_free(record) && (record->once_defined || !record->function->is_static);
@@ -304,19 +315,68 @@ static void free_group(void *data) {
   g_free(group);
 }
 
-/* On code alone, no function is made cold unless there is no other choice. */
-static void propose_group(const struct renamer *renamer, const struct group *group,
-                          enum clue clue) {
-  const uint64_t size = (uint64_t)group->ir_functions->len * group->records->len;
+/* A large program has many small functions that are alike by chance. */
+static void propose_by_clue(const struct renamer *renamer, struct ir_function *ir,
+                            struct record *record, enum clue clue) {
   const double least = clue == CLUE_VERSION_FREE_NAME || clue == CLUE_OPERATIONS ? 0
                        : clue == CLUE_BASE_NAME ? SIMILARITY_WITH_BASE_NAME
                                                 : SIMILARITY_ALONE;
-  if (size > MAX_COMPARISONS)
+  const bool is_in_other_file =
+      renamer->is_whole_program && record->function->shape->file != ir->function->shape->file;
+  if (is_in_other_file && clue > CLUE_BASE_NAME &&
+      features(renamer, ir->function)->len < LEAST_FEATURES_ALONE)
     return;
+  propose(renamer, ir, record, least, record->once_defined - is_in_other_file * SAME_FILE_BONUS);
+}
+
+/* The instances of a template differ in their names alone. */
+static GArray *code_and_name_features(const struct renamer *renamer,
+                                      const struct function *function) {
+  GArray *all = features_of_text(function->name);
+  const GArray *code = features(renamer, function);
+  return g_array_append_vals(all, code->data, code->len);
+}
+
+static void propose_nearest(const struct renamer *renamer, const GPtrArray *ir_functions,
+                            const GPtrArray *records, enum clue clue) {
+  g_autoptr(GPtrArray) bags = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+  FOR_EACH_POINTER (const struct record, record, records)
+    g_ptr_array_add(bags, code_and_name_features(renamer, record->function));
+  g_autoptr(GArray) index = feature_index_new(bags);
+  FOR_EACH_POINTER (struct ir_function, ir, ir_functions) {
+    g_autoptr(GArray) own = code_and_name_features(renamer, ir->function);
+    g_autoptr(GArray) nearest = feature_index_search(index, own);
+    FOR_EACH_ELEMENT (const uint32_t, number, nearest)
+      propose_by_clue(renamer, ir, records->pdata[*number], clue);
+  }
+}
+
+/* On code alone, no function is made cold unless there is no other choice.  Nothing says that
+   another unit's function is gone, so it must be the only one of its kind. */
+static GPtrArray *likely_records(const struct group *group, enum clue clue) {
+  const bool is_only_choice = group->ir_functions->len == 1 && group->records->len == 1;
+  GPtrArray *records = g_ptr_array_new();
+  if (clue == CLUE_SAME_BODY_ELSEWHERE && group->records->len > 1)
+    return records;
   FOR_EACH_POINTER (struct record, record, group->records)
-    if (record->flat->total || clue <= CLUE_BASE_NAME || (size == 1 && clue == CLUE_SAME_FEATURES))
-      FOR_EACH_POINTER (struct ir_function, ir, group->ir_functions)
-        propose(renamer, ir, record, least, record->once_defined);
+    if (record->flat->total || clue <= CLUE_BASE_NAME ||
+        (is_only_choice && clue == CLUE_SAME_FEATURES))
+      g_ptr_array_add(records, record);
+  return records;
+}
+
+static void propose_group(const struct renamer *renamer, const struct group *group, enum clue clue,
+                          uint64_t *comparisons_left) {
+  g_autoptr(GPtrArray) records = likely_records(group, clue);
+  const uint64_t size = (uint64_t)group->ir_functions->len * records->len;
+  if (records->len > MAX_SEARCH_RESULTS && size > MIN(MAX_COMPARISONS, *comparisons_left)) {
+    propose_nearest(renamer, group->ir_functions, records, clue);
+    return;
+  }
+  *comparisons_left = count_subtract(*comparisons_left, size);
+  FOR_EACH_POINTER (struct record, record, records)
+    FOR_EACH_POINTER (struct ir_function, ir, group->ir_functions)
+      propose_by_clue(renamer, ir, record, clue);
 }
 
 static void follow_clue(const struct renamer *renamer, enum clue clue) {
@@ -342,8 +402,9 @@ static void follow_clue(const struct renamer *renamer, enum clue clue) {
     if (group)
       g_ptr_array_add(group->records, record);
   }
+  uint64_t comparisons_left = MAX_COMPARISONS_FOR_CLUE;
   FOR_EACH_POINTER (const struct group, group, groups)
-    propose_group(renamer, group, clue);
+    propose_group(renamer, group, clue, &comparisons_left);
   follow_calls(renamer);
 }
 
@@ -352,7 +413,7 @@ static void add_callees(GHashTable *set, const struct shape *shape) {
     g_hash_table_add(set, (void *)shape->calls[i].callee);
 }
 
-void follow_renames(struct matching *matching) {
+void follow_renames(struct matching *matching, bool is_whole_program) {
   g_autoptr(GHashTable) names = name_cache_new();
   g_autoptr(GHashTable) known =
       g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
@@ -361,8 +422,8 @@ void follow_renames(struct matching *matching) {
   g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
   g_autoptr(GArray) candidates = g_array_new(false, false, sizeof(struct candidate));
   g_autoptr(GPtrArray) unexplored = g_ptr_array_new();
-  const struct renamer renamer = {matching,     names, known,      called_before,
-                                  called_today, taken, candidates, unexplored};
+  const struct renamer renamer = {matching, names,      known,      called_before,   called_today,
+                                  taken,    candidates, unexplored, is_whole_program};
   if (!matching->lines)
     renumber_closures(matching, names);
   FOR_EACH_POINTER (const struct record, record, matching->records) {

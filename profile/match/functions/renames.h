@@ -8,6 +8,6 @@
    in other units.  The result depends on names and shapes alone, never on their order in the
    source.
  */
-void follow_renames(struct matching *matching);
+void follow_renames(struct matching *matching, bool is_whole_program);
 
 #endif
