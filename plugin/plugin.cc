@@ -1,8 +1,10 @@
 /* The entry point: checks the compiler and the options, and sets up each mode. */
 #include "plugin/common/options.h"
+#include "plugin/common/passes.h"
 #include "plugin/dependency.h"
 #include "plugin/instrument/instrument.h"
 #include "plugin/ipa/use.h"
+#include "plugin/link/link.h"
 #include "plugin/sample/table.h"
 
 #include "plugin-version.h"
@@ -50,7 +52,9 @@ int plugin_init(plugin_name_args *plugin, plugin_gcc_version *version) {
   set_up_probes(chosen.probes);
   if (chosen.instrument)
     set_up_instrumentation();
-  if (chosen.profile)
+  if (chosen.profile && at_link_time())
+    set_up_link(chosen);
+  else if (chosen.profile)
     set_up_profile_use(chosen);
   return 0;
 }

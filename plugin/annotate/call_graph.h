@@ -1,60 +1,54 @@
-/* The unit's functions after GCC's early passes, described for the planner. */
+/* GCC's call graph, of a unit or of a link, described for the planner. */
 #ifndef CSSPGO_PLUGIN_ANNOTATE_CALL_GRAPH_H
 #define CSSPGO_PLUGIN_ANNOTATE_CALL_GRAPH_H
 
-#include "plugin/annotate/tags.h"
+#include "plugin/common/core.h"
 
 namespace csspgo {
 
-/* A flow_term, with its tag turned into a place in one of the function's frames. */
-struct frame_term {
-  uint32_t frame;
-  source_place place;
-  uint32_t edge;
-  uint32_t saved; /* Of the branch, which it adds to. */
-  double weight;
+/* What GCC has made of a call of the inline summary. */
+struct call_edges {
+  cgraph_edge *call = nullptr;
+  std::vector<cgraph_edge *> promoted; /* To targets that the body already tests for. */
 };
 
-/* Where a tagged statement's counts are. */
-struct tagged_statement {
-  uint32_t frame;
-  source_place place;
-  uint32_t site;                 /* The first of a call's sites. */
-  bool is_repeated;              /* Several statements have its tag, and share its counts. */
-  std::vector<frame_term> terms; /* Of a branch. */
-};
-
-struct scanned_function {
+struct graph_function {
   cgraph_node *node;
-  core::graph_node described; /* It points into the next three. */
-  std::vector<core::inline_frame> frames;
-  std::vector<core::call_site> sites;
-  std::vector<core::branch_probe> branches;
-  std::unordered_map<uint32_t, tagged_statement>
-      statements; /* By tag, so they hold for its clones too. */
+  const core::inline_summary *summary;
+  uint32_t size;
+  std::vector<call_edges> calls;  /* By the summary's calls. */
+  bool has_other_callers = false; /* Outside the graph. */
 
-  /* NULL for a statement without counts. */
-  const tagged_statement *find(function *fun, gimple *stmt) const;
+  /* The rest is set by function_graph. */
+  core::graph_node described = {}; /* It points into the next two. */
+  std::vector<core::inline_frame> frames = {};
+  std::vector<core::call_site> sites = {};
+  std::vector<uint32_t> first_site = {};   /* By the summary's calls. */
+  std::vector<cgraph_node *> entries = {}; /* By site: what a target's pointer is compared with. */
 };
 
-/* The functions of the unit that REBASED knows.  FLAT is that profile flattened. */
-class unit_graph {
+/* Those of the CANDIDATES that REBASED knows.  FLAT is that profile flattened. */
+class function_graph {
 public:
-  unit_graph(const statement_tags &tags, const core::profile *rebased, const core::profile *flat);
-  ~unit_graph() { core::call_graph_clear(&graph); }
-  unit_graph(const unit_graph &) = delete;
-  unit_graph &operator=(const unit_graph &) = delete;
+  function_graph(std::vector<graph_function> candidates, const core::profile *rebased,
+                 const core::profile *flat);
+  ~function_graph() { core::call_graph_clear(&graph); }
+  function_graph(const function_graph &) = delete;
+  function_graph &operator=(const function_graph &) = delete;
 
-  const scanned_function &operator[](const core::graph_node *node) const {
+  const graph_function &operator[](const core::graph_node *node) const {
     return *by_uid[node->uid];
   }
 
-  std::vector<scanned_function> functions; /* In GCC's order. */
+  std::vector<graph_function> functions; /* In the order in which they came. */
   core::call_graph graph;
 
 private:
-  std::vector<const scanned_function *> by_uid;
+  std::vector<const graph_function *> by_uid;
 };
+
+using function_index = std::unordered_map<const char *, const core::function *>;
+function_index index_by_name(const core::profile *profile);
 
 } // namespace csspgo
 

@@ -1,14 +1,9 @@
 #include "plugin/annotate/hazards.h"
 
+#include "plugin/common/passes.h"
+
 namespace csspgo {
 namespace {
-
-template <typename Visit> void visit_statements(const cgraph_node *node, Visit visit) {
-  basic_block bb;
-  FOR_EACH_BB_FN (bb, DECL_STRUCT_FUNCTION(node->decl))
-    for (auto at = gsi_start_bb(bb); !gsi_end_p(at); gsi_next(&at))
-      visit(gsi_stmt(at));
-}
 
 /* A second copy of a label that is not numbered, or of a macro, is an error in the assembler. */
 bool defines_symbol(const gasm *stmt) {
@@ -97,7 +92,7 @@ bool lacks_an_attribute_of(tree decl, tree other) {
 
 const char *copy_hazard(const cgraph_node *function) {
   const char *hazard = nullptr;
-  visit_statements(function, [&hazard](gimple *stmt) {
+  visit_statements(DECL_STRUCT_FUNCTION(function->decl), [&hazard](gimple *stmt) {
     if (is_a<gasm *>(stmt) && defines_symbol(as_a<gasm *>(stmt)))
       hazard = "the callee's assembly defines a symbol";
     else if (is_a<gcall *>(stmt) && is_diagnosed(as_a<gcall *>(stmt)))
@@ -111,7 +106,7 @@ const char *copy_hazard(const cgraph_node *function) {
 const char *frame_hazard(const cgraph_node *function) {
   std::unordered_set<tree> ended;
   bool allocates = false;
-  visit_statements(function, [&](gimple *stmt) {
+  visit_statements(DECL_STRUCT_FUNCTION(function->decl), [&](gimple *stmt) {
     allocates |= gimple_alloca_call_p(stmt);
     if (gimple_clobber_p(stmt))
       ended.insert(gimple_assign_lhs(stmt));

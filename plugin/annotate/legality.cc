@@ -1,6 +1,7 @@
 #include "plugin/annotate/legality.h"
 
 #include "plugin/annotate/hazards.h"
+#include "plugin/annotate/signature.h"
 
 namespace csspgo {
 namespace {
@@ -12,22 +13,6 @@ bool has_attribute(tree decl, const char *name) {
 bool optimizes_for_speed(tree decl) {
   return opt_for_fn(decl, optimize) >= 2 && !opt_for_fn(decl, optimize_size) &&
          !opt_for_fn(decl, optimize_debug);
-}
-
-bool signature_fits(const gcall *call, tree callee) {
-  unsigned index = 0;
-  for (tree param = DECL_ARGUMENTS(callee); param; param = DECL_CHAIN(param), index++) {
-    if (index == gimple_call_num_args(call))
-      return false;
-    tree given = TREE_TYPE(gimple_call_arg(call, index));
-    if (!useless_type_conversion_p(TREE_TYPE(param), given) &&
-        !useless_type_conversion_p(DECL_ARG_TYPE(param), given))
-      return false;
-  }
-  tree type = TREE_TYPE(callee), called_as = gimple_call_fntype(call);
-  return index == gimple_call_num_args(call) && !stdarg_p(type) &&
-         useless_type_conversion_p(TREE_TYPE(called_as), TREE_TYPE(type)) &&
-         targetm.comp_type_attributes(called_as, type) != 0;
 }
 
 /* What FIND says of NODE.  It scans a body or a list of calls, which must not be done again at each
@@ -73,31 +58,35 @@ bool tests_for_constants(const cgraph_node *node) {
   return false;
 }
 
-bool is_inlinable(const cgraph_node *node) {
-  return tree_inlinable_function_p(node->decl);
-}
-
-const char *copy_obstacle(cgraph_node *caller, const gcall *call, cgraph_node *callee) {
-  availability reach;
-  cgraph_node *body = callee->ultimate_alias_target(&reach, caller);
-  tree decl = body->decl;
-  if (!optimizes_for_speed(caller->decl) || !optimizes_for_speed(decl))
-    return "the code is not optimised for speed";
-  if (has_attribute(decl, "noipa"))
-    return "the callee is noipa";
-  if (reach <= AVAIL_INTERPOSABLE)
-    return "the callee can be interposed";
-  if (remembered<looks_at_its_caller>(body))
+const char *obstacle_in_body(cgraph_node *node) {
+  tree decl = node->decl;
+  if (remembered<looks_at_its_caller>(node))
     return "the callee looks at its return address";
-  if (const char *hazard = remembered<copy_hazard>(body))
+  if (const char *hazard = copy_hazard(node))
     return hazard;
   if (flag_live_patching)
     return "the code is built for live patching";
-  if (!tree_versionable_function_p(decl) || body->calls_comdat_local || fndecl_built_in_p(decl) ||
+  if (!tree_versionable_function_p(decl) || fndecl_built_in_p(decl) ||
       DECL_IS_OPERATOR_NEW_P(decl) || DECL_IS_OPERATOR_DELETE_P(decl) ||
-      has_attribute(decl, "omp declare simd") || body->offloadable || flag_tm)
+      has_attribute(decl, "omp declare simd") || node->offloadable || flag_tm)
     return "the callee cannot be copied";
-  if (!signature_fits(call, decl))
+  return nullptr;
+}
+
+const char *copy_obstacle(const known_call &call) {
+  availability reach;
+  const cgraph_node *body = call.callee->ultimate_alias_target(&reach, call.caller);
+  if (!optimizes_for_speed(call.caller->decl) || !optimizes_for_speed(body->decl))
+    return "the code is not optimised for speed";
+  if (has_attribute(body->decl, "noipa"))
+    return "the callee is noipa";
+  if (reach <= AVAIL_INTERPOSABLE)
+    return "the callee can be interposed";
+  if (call.of_callee.copy_obstacle)
+    return call.of_callee.copy_obstacle;
+  if (body->calls_comdat_local)
+    return "the callee cannot be copied";
+  if (call.of_call.signature != call.of_callee.signature)
     return "the call does not fit the callee's type";
   return nullptr;
 }
@@ -109,12 +98,8 @@ bool notices_direct_calls(const cgraph_node *target) {
 constexpr int unusual_returns = ECF_NORETURN | ECF_RETURNS_TWICE;
 
 bool can_be_called_indirectly(cgraph_node *node) {
-  return node->address_taken || node->externally_visible || DECL_VIRTUAL_P(node->decl) ||
-         node->has_aliases_p();
-}
-
-bool is_possible_virtual_target(gcall *call, cgraph_node *node) {
-  return possible_polymorphic_call_target_p(gimple_call_fn(call), call, node);
+  return !node->local && (node->address_taken || node->externally_visible ||
+                          DECL_VIRTUAL_P(node->decl) || node->has_aliases_p());
 }
 
 std::vector<cgraph_node *> thunks_of(cgraph_node *target) {
@@ -130,42 +115,70 @@ std::vector<cgraph_node *> thunks_of(cgraph_node *target) {
 }
 
 /* A thunk has no counters, so the profile names the function behind it. */
-cgraph_node *thunk_for(gcall *call, cgraph_node *target) {
+cgraph_node *thunk_for(cgraph_edge *call, cgraph_node *target) {
   for (cgraph_node *thunk : remembered<thunks_of>(target))
-    if (is_possible_virtual_target(call, thunk))
+    if (!thunk->local && possible_polymorphic_call_target_p(call, thunk))
       return thunk;
   return nullptr;
 }
 
 } // namespace
 
-const char *inline_obstacle(cgraph_node *caller, const gcall *call, cgraph_node *callee) {
-  const cgraph_node *body = callee->ultimate_alias_target();
-  tree from = caller->decl, decl = body->decl;
+core::function_traits traits_of(cgraph_node *node, bool may_run) {
+  core::function_traits traits = {};
+  /* Not the options themselves, which keep_subtracted_labels_together is going to change. */
+  traits.options = cl_optimization_hash(opts_for_fn(node->decl));
+  traits.warns_of_clobbering = warn_clobbered && DECL_STRUCT_FUNCTION(node->decl)->calls_setjmp;
+  traits.copy_obstacle = "the callee never ran";
+  if (!may_run)
+    return traits;
+  traits.signature = signature_of(node->decl);
+  traits.stack_size = estimated_stack_frame_size(node);
+  traits.copy_obstacle = obstacle_in_body(node);
+  traits.frame_obstacle =
+      tree_inlinable_function_p(node->decl) ? frame_hazard(node) : "GCC cannot inline the callee";
+  traits.may_be_target = may_be_target(node);
+  return traits;
+}
+
+core::call_traits traits_of_call(const cgraph_node *caller, gcall *call) {
+  core::call_traits traits = {};
+  traits.signature = signature_of(call);
+  for (unsigned i = 0; i < gimple_call_num_args(call); i++)
+    traits.constant_arguments += is_gimple_ip_invariant(gimple_call_arg(call, i));
+  traits.is_indirect = !gimple_call_fndecl(call) && !gimple_call_internal_p(call);
+  traits.may_be_promoted = traits.is_indirect && may_be_promoted(caller, call);
+  traits.may_be_dropped = !gimple_has_side_effects(call);
+  return traits;
+}
+
+const char *inline_obstacle(const known_call &call) {
+  tree from = call.caller->decl, decl = call.callee->ultimate_alias_target()->decl;
   if (opt_for_fn(from, flag_no_inline) || !opt_for_fn(from, flag_inline_small_functions) ||
       (!opt_for_fn(from, flag_inline_functions) && !DECL_DECLARED_INLINE_P(decl)))
     return "inlining is turned off";
   if (has_attribute(decl, "noinline"))
     return "the callee is noinline";
-  if (const char *obstacle = copy_obstacle(caller, call, callee))
+  if (const char *obstacle = copy_obstacle(call))
     return obstacle;
-  if (!remembered<is_inlinable>(body) || has_attribute(decl, "always_inline"))
+  if (DECL_UNINLINABLE(decl) || has_attribute(decl, "always_inline"))
     return "GCC cannot inline the callee";
-  if (opts_for_fn(from) != opts_for_fn(decl) || !targetm.target_option.can_inline_p(from, decl))
+  if (call.of_caller.options != call.of_callee.options ||
+      !targetm.target_option.can_inline_p(from, decl))
     return "the two are compiled with different options";
   if (attributes_conflict(from, decl))
     return "the two differ in their attributes";
-  if (warn_clobbered && DECL_STRUCT_FUNCTION(from)->calls_setjmp)
+  if (call.of_caller.warns_of_clobbering)
     return "the callee's variables would seem clobbered by longjmp";
-  return remembered<frame_hazard>(body);
+  return call.of_callee.frame_obstacle;
 }
 
-bool may_specialize(cgraph_node *caller, const gcall *call, cgraph_node *callee) {
-  tree decl = callee->ultimate_alias_target()->decl;
+bool may_specialize(const known_call &call) {
+  tree decl = call.callee->ultimate_alias_target()->decl;
   /* People write noinline to keep one function under one name, for a debugger or a tracer. */
-  return opt_for_fn(decl, flag_ipa_cp_clone) && !opt_for_fn(caller->decl, flag_no_inline) &&
+  return opt_for_fn(decl, flag_ipa_cp_clone) && !opt_for_fn(call.caller->decl, flag_no_inline) &&
          !has_attribute(decl, "noinline") && !has_attribute(decl, "always_inline") &&
-         !copy_obstacle(caller, call, callee);
+         !copy_obstacle(call);
 }
 
 bool may_be_promoted(const cgraph_node *caller, gcall *call) {
@@ -183,19 +196,19 @@ bool may_be_target(const cgraph_node *node) {
          !notices_direct_calls(node);
 }
 
-cgraph_node *promotion_target(cgraph_node *caller, gcall *call, cgraph_node *target) {
+cgraph_node *promotion_target(const known_call &call, cgraph_edge *indirect) {
+  cgraph_node *target = call.callee;
   /* The address of an external body that nothing here mentions may not be there at link time. */
-  if (!may_be_promoted(caller, call) || !may_be_target(target) ||
+  if (!call.of_call.may_be_promoted || !call.of_callee.may_be_target ||
       target->get_availability() <= AVAIL_INTERPOSABLE || target->comdat_local_p() ||
       (DECL_EXTERNAL(target->decl) && !target->address_taken) ||
-      !signature_fits(call, target->decl))
+      call.of_call.signature != call.of_callee.signature)
     return nullptr;
-  if (!virtual_method_call_p(gimple_call_fn(call)) || !opt_for_fn(caller->decl, flag_devirtualize))
-    return can_be_called_indirectly(target) ? target : nullptr;
-  if (is_possible_virtual_target(call, target))
-    return target;
-
-  return thunk_for(call, target);
+  const bool is_virtual =
+      indirect->indirect_info->polymorphic && opt_for_fn(call.caller->decl, flag_devirtualize);
+  if (is_virtual && !possible_polymorphic_call_target_p(indirect, target))
+    return thunk_for(indirect, target);
+  return can_be_called_indirectly(target) ? target : nullptr;
 }
 
 } // namespace csspgo

@@ -3,10 +3,10 @@
 namespace csspgo {
 
 std::unordered_set<const cgraph_node *>
-find_recursive_functions(const std::unordered_set<const gimple *> &rare_calls) {
-  static const std::unordered_set<const gimple *> *ignored; /* GCC's callback takes no data. */
+find_recursive_functions(const std::unordered_set<const cgraph_edge *> &rare_calls) {
+  static const std::unordered_set<const cgraph_edge *> *ignored; /* GCC's callback takes no data. */
   ignored = &rare_calls;
-  const auto is_ignored = [](cgraph_edge *call) { return ignored->count(call->call_stmt) > 0; };
+  const auto is_ignored = [](cgraph_edge *call) { return ignored->count(call) > 0; };
   std::unordered_set<const cgraph_node *> recursive;
   std::vector<cgraph_node *> components(symtab->cgraph_count);
   components.resize(ipa_reduced_postorder(components.data(), true, is_ignored));
@@ -31,6 +31,10 @@ void set_growth_limits(core::graph_node &described, tree decl, bool is_recursive
   const uint64_t size = described.size, stack = described.stack_size;
   described.size_limit = MAX(size + size * opt_for_fn(decl, param_large_function_growth) / 100,
                              uint64_t(opt_for_fn(decl, param_large_function_insns)));
+  /* The planner has its own limit on size, so GCC's holds only if the user has asked for it. */
+  if (!global_options_set.x_param_large_function_growth &&
+      !global_options_set.x_param_large_function_insns)
+    described.size_limit = UINT64_MAX;
   described.stack_limit = MAX(stack + stack * opt_for_fn(decl, param_stack_frame_growth) / 100,
                               uint64_t(opt_for_fn(decl, param_large_stack_frame)));
 

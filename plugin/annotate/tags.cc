@@ -5,9 +5,6 @@
 
 #include "plugin/common/passes.h"
 
-/* Its header needs a chain of others that differs between versions. */
-unsigned int early_inliner(function *fun);
-
 namespace csspgo {
 namespace {
 
@@ -67,6 +64,10 @@ statement_tags::statement_tags() {
 uint32_t statement_tags::tag_of(function *fun, gimple *stmt) {
   const histogram_value holder = find_tag(fun, stmt);
   return holder ? holder->hvalue.counters[tag_counter] : NO_INDEX;
+}
+
+void statement_tags::copy_tag(function *fun, gimple *from, gimple *to) {
+  attach_tag(fun, to, tag_of(fun, from));
 }
 
 uint32_t statement_tags::function_of(tree decl) const {
@@ -266,17 +267,19 @@ void statement_tags::note_guesses(function *fun) {
   }
 }
 
-void statement_tags::strip(function *fun) const {
-  basic_block bb;
-  FOR_EACH_BB_FN (bb, fun)
-    for (auto at = gsi_start_bb(bb); !gsi_end_p(at); gsi_next(&at)) {
-      gimple *stmt = gsi_stmt(at);
-      /* A call that was folded into an assignment has passed its tag on. */
-      while (histogram_value holder = gimple_histogram_value_of_type(fun, stmt, tag_kind))
-        gimple_remove_histogram_value(fun, stmt, holder);
-      while (gimple_block(stmt) && wrapped_calls.count(BLOCK_ORIGIN(gimple_block(stmt))))
-        gimple_set_block(stmt, BLOCK_SUPERCONTEXT(gimple_block(stmt)));
-    }
+void statement_tags::unwrap(function *fun) const {
+  visit_statements(fun, [this](gimple *stmt) {
+    while (gimple_block(stmt) && wrapped_calls.count(BLOCK_ORIGIN(gimple_block(stmt))))
+      gimple_set_block(stmt, BLOCK_SUPERCONTEXT(gimple_block(stmt)));
+  });
+}
+
+void statement_tags::strip(function *fun) {
+  visit_statements(fun, [fun](gimple *stmt) {
+    /* A call that was folded into an assignment has passed its tag on. */
+    while (histogram_value holder = gimple_histogram_value_of_type(fun, stmt, tag_kind))
+      gimple_remove_histogram_value(fun, stmt, holder);
+  });
 }
 
 } // namespace csspgo

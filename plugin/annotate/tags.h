@@ -37,6 +37,7 @@ public:
 
   /* NO_INDEX for a statement without one. */
   static uint32_t tag_of(function *fun, gimple *stmt);
+  static void copy_tag(function *fun, gimple *from, gimple *to);
   const origin &operator[](uint32_t tag) const { return origins[tag]; }
 
   /* The described function that DECL is, or NO_INDEX. */
@@ -62,8 +63,10 @@ public:
   /* Say that FLOWS take the successors of BRANCH.  With none it loses its tag. */
   void retag(function *fun, gimple *branch, std::vector<flow_sum> flows);
 
+  /* Take the calls of FUN out of their scopes, which are of no use once early inlining is over. */
+  void unwrap(function *fun) const;
   /* Take all tags off FUN, which GCC's later passes must not see. */
-  void strip(function *fun) const;
+  static void strip(function *fun);
 
 private:
   struct tagged_function {

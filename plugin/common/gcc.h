@@ -4,9 +4,11 @@
 
 /* GCC poisons names that these use, so they come first. */
 #include <cmath>
+#include <deque>
 #include <functional>
 #include <glib.h>
 #include <memory> /* GCC 11 has no INCLUDE_MEMORY. */
+#include <numeric>
 #include <string_view>
 #include <unordered_map>
 #include <unordered_set>
@@ -58,8 +60,10 @@
 #if BUILDING_GCC_MAJOR >= 12
 #include <gcov-io.h>
 #else /* It includes a header that is not installed. */
+#define GCC_GCOV_IO_H
 struct gcov_summary { unsigned runs; gcov_type sum_max; };
 #endif
+#include <lto-streamer.h>
 #include <profile.h>
 #include <sreal.h>
 #include <symbol-summary.h>
@@ -79,6 +83,10 @@ struct gcov_summary { unsigned runs; gcov_type sum_max; };
 #include <value-prof.h>
 #include <varasm.h>
 // clang-format on
+
+/* Their headers need a chain of others that differs between versions. */
+unsigned int early_inliner(function *fun);
+void ipa_update_overall_fn_summary(cgraph_node *node, bool reset = true);
 
 namespace csspgo {
 

@@ -33,6 +33,28 @@ private:
   const std::function<unsigned(function *)> work;
 };
 
+class link_pass : public ipa_opt_pass_d {
+public:
+  explicit link_pass(const char *name)
+      : ipa_opt_pass_d({IPA_PASS, name, OPTGROUP_INLINE, TV_NONE, 0, 0, 0, 0, 0}, g, nullptr,
+                       run<&link_hooks::write>, run<&link_hooks::read>, nullptr, nullptr, nullptr,
+                       0, nullptr, nullptr) {}
+
+  unsigned execute(function *) final {
+    run<&link_hooks::work>();
+    return 0;
+  }
+
+  static inline link_hooks hooks; /* GCC passes no data to them. */
+
+private:
+  template <auto hook> static void run() {
+    const timed_scope timed;
+    if (hooks.*hook && !seen_error())
+      (hooks.*hook)();
+  }
+};
+
 class watched_pass : public gimple_opt_pass {
 public:
   watched_pass(opt_pass *inner, std::function<std::function<void()>(function *)> before)
@@ -75,6 +97,11 @@ void add_function_pass(opt_pass_type type, const char *name, pass_place place,
     place_pass(new pass<rtl_opt_pass>(type, name, std::move(work)), place);
   else
     place_pass(new pass<gimple_opt_pass>(type, name, std::move(work)), place);
+}
+
+void add_link_pass(const char *name, pass_place place, link_hooks hooks) {
+  link_pass::hooks = std::move(hooks);
+  place_pass(new link_pass(name), place);
 }
 
 void watch_pass(opt_pass *pass, std::function<std::function<void()>(function *)> before) {

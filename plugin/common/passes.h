@@ -18,6 +18,12 @@ void add_unit_pass(const char *name, pass_place place, std::function<void()> wor
 void add_function_pass(opt_pass_type type, const char *name, pass_place place,
                        std::function<unsigned(function *)> work);
 
+/* A pass of -flto: WRITE runs when a unit is streamed out, READ and then WORK at the link. */
+struct link_hooks {
+  std::function<void()> write, read, work;
+};
+void add_link_pass(const char *name, pass_place place, link_hooks hooks);
+
 /* Put PASS, a new instance of one of GCC's, in place of the first.  BEFORE sees each function as
    the pass gets it, and may return work for when the pass is done but has not yet cleaned up. */
 void watch_pass(opt_pass *pass, std::function<std::function<void()>(function *)> before);
@@ -31,6 +37,20 @@ void on_event(plugin_event event, std::function<void(void *)> work);
 /* Whether this is lto1.  Unlike in_lto_p, it is known when the plugin starts. */
 inline bool at_link_time() {
   return strcmp(lang_hooks.name, "GNU GIMPLE") == 0;
+}
+
+template <typename Visit> void visit_statements(function *fun, Visit visit) {
+  basic_block bb;
+  FOR_EACH_BB_FN (bb, fun)
+    for (auto at = gsi_start_bb(bb); !gsi_end_p(at); gsi_next(&at))
+      visit(gsi_stmt(at));
+}
+
+/* Its direct calls, then its indirect ones.  VISIT may redirect the call that it is given. */
+template <typename Visit> void visit_calls(const cgraph_node *node, Visit visit) {
+  for (cgraph_edge *first : {node->callees, node->indirect_calls})
+    for (cgraph_edge *call = first; call; call = call->next_callee)
+      visit(call);
 }
 
 /* Makes a function the current one for a scope. */

@@ -1,7 +1,5 @@
 #include "plugin/ipa/explain.h"
 
-#include "plugin/annotate/annotate.h"
-
 namespace csspgo {
 namespace {
 
@@ -18,10 +16,10 @@ std::string path_to(const core::clone &clone, uint32_t site) {
   return clone.caller ? path_to(*clone.caller, clone.site) + path : path;
 }
 
-void tell(dump_flags_t kind, gcall *call, const char *what, const core::clone &clone, uint32_t site,
-          const char *why = nullptr) {
+void tell(dump_flags_t kind, const dump_user_location_t &call, const char *what,
+          const core::clone &clone, uint32_t site, const char *why = nullptr) {
   const core::graph_node &callee = *clone.node->sites[site].callee;
-  const gcov_type calls = round_count(core::clone_site_count(&clone, site));
+  const gcov_type calls = core::round_count(core::clone_site_count(&clone, site));
   const std::string text = std::string("csspgo: ") + what + " [" + path_to(clone, site) +
                            callee.frames[0].function->name + "] (" + std::to_string(calls) +
                            " calls, size " + std::to_string(callee.size) + ")" +
@@ -52,7 +50,7 @@ void dump_counts(const core::function *record) {
 
 } // namespace
 
-void explain_call(const core::clone &clone, uint32_t site, gcall *call) {
+void explain_call(const core::clone &clone, uint32_t site, const dump_user_location_t &call) {
   if (!dump_enabled_p())
     return;
   const core::clone_call &chosen = clone.calls[site];
@@ -64,7 +62,7 @@ void explain_call(const core::clone &clone, uint32_t site, gcall *call) {
     tell(MSG_OPTIMIZED_LOCATIONS, call, "made a clone for context", clone, site);
 }
 
-void explain_promotion(const core::clone &clone, uint32_t site, gcall *call) {
+void explain_promotion(const core::clone &clone, uint32_t site, const dump_user_location_t &call) {
   if (dump_enabled_p())
     tell(MSG_OPTIMIZED_LOCATIONS, call, "promoted indirect call", clone, site);
 }

@@ -6,9 +6,9 @@
 
 namespace csspgo {
 
-/* What was chosen for SITE of CLONE, which is the statement CALL. */
-void explain_call(const core::clone &clone, uint32_t site, gcall *call);
-void explain_promotion(const core::clone &clone, uint32_t site, gcall *call);
+/* What was chosen for SITE of CLONE, which stands at CALL. */
+void explain_call(const core::clone &clone, uint32_t site, const dump_user_location_t &call);
+void explain_promotion(const core::clone &clone, uint32_t site, const dump_user_location_t &call);
 
 /* Each record's state, and the counts that matching gave each function's probes. */
 void explain_matching(const core::rebase_result &match, const core::profile *flat);

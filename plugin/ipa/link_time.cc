@@ -1,7 +1,7 @@
 #include "plugin/ipa/link_time.h"
 
-#include "plugin/annotate/annotate.h"
 #include "plugin/annotate/legality.h"
+#include "plugin/probes/function.h"
 
 namespace csspgo {
 namespace {
@@ -29,7 +29,7 @@ void leave_targets_for_link_time(gcall *call, const core::frame_share &share, ui
   gcov_type most = 0;
   for (uint32_t i = 0; i < target_count; i++) {
     const char *name = targets[i].callee;
-    const gcov_type calls = round_count(core::share_target_count(&share, probe, name));
+    const gcov_type calls = core::round_count(core::share_target_count(&share, probe, name));
     if (calls > most && std::find(promoted.begin(), promoted.end(), name) == promoted.end()) {
       best = name;
       most = calls;

@@ -1,4 +1,4 @@
-/* What -flto needs to promote indirect calls across units, with or without the plugin. */
+/* What -flto needs to promote indirect calls across units in a link without the plugin. */
 #ifndef CSSPGO_PLUGIN_IPA_LINK_TIME_H
 #define CSSPGO_PLUGIN_IPA_LINK_TIME_H
 

@@ -1,16 +1,12 @@
 #include "plugin/ipa/order.h"
 
+#include "plugin/common/passes.h"
+
 namespace csspgo {
 namespace {
 
 double number(profile_count count) {
   return count.ipa().initialized_p() ? double(count.ipa().to_gcov_type()) : 0;
-}
-
-/* On a scale that all units share.  GCC takes it for the order in which functions first ran. */
-int heat_rank(double blocks_run) {
-  constexpr int steps_per_doubling = 16, bits = 96;
-  return 1 + int(steps_per_doubling * (bits - log2(blocks_run + 1)));
 }
 
 class work_meter {
@@ -54,14 +50,24 @@ private:
 
 } // namespace
 
+int heat_rank(double blocks_run) {
+  constexpr int steps_per_doubling = 16, bits = 96;
+  return blocks_run > 0 ? 1 + int(steps_per_doubling * (bits - log2(blocks_run + 1))) : 0;
+}
+
 void rank_functions(const std::unordered_set<const cgraph_node *> &to_inline) {
   work_meter meter(to_inline);
   cgraph_node *node;
   FOR_EACH_DEFINED_FUNCTION (node)
-    if (!node->inlined_to && !to_inline.count(node)) {
-      const double blocks = meter.blocks_run(node);
-      node->tp_first_run = blocks > 0 ? heat_rank(blocks) : 0;
-    }
+    if (!node->inlined_to && !to_inline.count(node))
+      node->tp_first_run = heat_rank(meter.blocks_run(node));
+}
+
+void rank_functions_after_inlining() {
+  on_event(PLUGIN_ALL_IPA_PASSES_END, [](void *) {
+    if (optimize && !seen_error())
+      rank_functions({});
+  });
 }
 
 } // namespace csspgo

@@ -1,14 +1,17 @@
-/* Carrying out a plan: making the clones, annotating each, and pointing calls at them. */
+/* Carrying out a unit's plan: making the clones, annotating each, and pointing calls at them. */
 #ifndef CSSPGO_PLUGIN_IPA_TRANSFORM_H
 #define CSSPGO_PLUGIN_IPA_TRANSFORM_H
 
-#include "plugin/annotate/call_graph.h"
+#include "plugin/annotate/scan.h"
+#include "plugin/ipa/plan.h"
 
 namespace csspgo {
 
-/* The base of a function whose name is in LEFT_ALONE keeps GCC's guesses. */
-void carry_out(const statement_tags &tags, const unit_graph &unit, const core::inline_plan &plan,
-               core::profile_source source, GHashTable *left_alone);
+/* By the DECL_UID of a function or of a clone of it. */
+using scanned_index = std::unordered_map<unsigned, const scanned_function *>;
+
+/* Adds the clones to SCANNED. */
+void carry_out(const statement_tags &tags, const plan &chosen, scanned_index &scanned);
 
 } // namespace csspgo
 

@@ -1,7 +1,6 @@
 /* Load, match, report, plan, annotate. */
 #include "plugin/ipa/use.h"
 
-#include "plugin/annotate/annotate.h"
 #include "plugin/annotate/rewrites.h"
 #include "plugin/common/passes.h"
 #include "plugin/ipa/explain.h"
@@ -10,11 +9,10 @@
 #include "plugin/ipa/order.h"
 #include "plugin/ipa/report.h"
 #include "plugin/ipa/transform.h"
-#include "plugin/ipa/warnings.h"
+#include "plugin/ipa/unit_writer.h"
 
 namespace core {
 extern "C" {
-#include "profile/inline/guessed.h"
 #include "profile/model/layout.h"
 }
 } // namespace core
@@ -53,7 +51,15 @@ public:
     core::profile_free(flat);
     core::rebase_result_clear(&match);
     core::profile_extract_clear(&extract);
-    core::profile_free(today);
+    if (!writer)
+      forget_unit();
+  }
+
+  void write_summary() {
+    if (!writer)
+      return;
+    write_unit_summary(std::exchange(writer, nullptr), tags, scanned, scanned_by_uid);
+    forget_unit();
   }
 
 private:
@@ -68,37 +74,66 @@ private:
         g_hash_table_insert(aliases, name_of(node), name_of(node->ultimate_alias_target()));
   }
 
-  void tell_gcc_the_summary() const {
-    profile_info = XCNEW(gcov_summary);
-    profile_info->runs = 1;
-    profile_info->sum_max = round_count(extract.summary.max_block_count);
-    if (!global_options_set.x_param_hot_bb_count_fraction)
-      set_hot_bb_threshold(round_count(core::hot_threshold(&extract.summary, &chosen.params)));
+  /* The link matches by shapes, and plans only what this compile would. */
+  bool leaves_summary() const {
+    return flag_generate_lto && !g->have_offload && extract.profile->source != core::SOURCE_FOREIGN;
+  }
+
+  /* A function that is unknown or cold here may be neither in the whole program. */
+  void scan_functions(const core::profile *rebased, const core::profile *flat) {
+    const function_index known = index_by_name(rebased), whole = index_by_name(flat);
+    cgraph_node *node;
+    FOR_EACH_FUNCTION_WITH_GIMPLE_BODY (node) {
+      uint32_t described = tags.function_of(node->decl);
+      if (described == NO_INDEX && DECL_FUNCTION_VERSIONED(node->decl))
+        described = tags.function_of(DECL_ORIGIN(node->decl));
+      if (described == NO_INDEX || !(leaves_summary() || known.count(tags.record(described)->name)))
+        continue;
+      const core::function *sum = lookup(whole, tags.record(described)->name);
+      scanned.push_back(
+          scan_function(tags, node, described, leaves_summary() || (sum && sum->root)));
+    }
+    for (const scanned_function &each : scanned)
+      scanned_by_uid[DECL_UID(each.node->decl)] = &each;
+  }
+
+  static graph_function with_edges(const scanned_function &own) {
+    graph_function found = {own.node, own.summary.get(), own.size,
+                            std::vector<call_edges>(own.summary->calls->len)};
+    visit_calls(own.node, [&](cgraph_edge *call) {
+      if (const tagged_statement *at = own.find(own.node->get_fun(), call->call_stmt))
+        found.calls[at->call].call = call;
+    });
+    return found;
   }
 
   void optimize_unit(const core::rebase_result &match, const core::profile *flat) {
-    const core::profile *rebased = match.rebased;
-    tell_gcc_the_summary();
-    const unit_graph functions(tags, rebased, flat);
-    core::inline_plan *plan = core::inline_plan_new(&functions.graph, rebased, flat, aliases);
-    const context_use contexts = chosen.contexts;
-    core::plan_inlining(plan, &extract.summary, &chosen.params,
-                        contexts == context_use::on || contexts == context_use::average);
-    if (contexts == context_use::average || contexts == context_use::off)
-      core::plan_distribute(plan, false);
-    g_autoptr(GHashTable) guessed =
-        core::functions_guessed_cool(flat, match.records, match.unsampled,
-                                     core::hot_threshold(&extract.summary, &chosen.params));
-    carry_out(tags, functions, *plan, rebased->source, guessed);
-    core::inline_plan_free(plan);
+    scan_functions(match.rebased, flat);
+    std::vector<graph_function> functions;
+    for (const scanned_function &each : scanned)
+      functions.push_back(with_edges(each));
+    carry_out(tags, plan(std::move(functions), {match, flat, extract.summary, aliases}, chosen),
+              scanned_by_uid);
 
     keep_subtracted_labels_together();
     cgraph_node *node;
     FOR_EACH_FUNCTION_WITH_GIMPLE_BODY (node) {
       if (tags.function_of(node->decl) != NO_INDEX)
         set_profile_id(node);
-      tags.strip(DECL_STRUCT_FUNCTION(node->decl));
+      tags.unwrap(DECL_STRUCT_FUNCTION(node->decl));
     }
+    if (leaves_summary())
+      writer = core::unit_writer_new(today, extract.file_hash, match.old_units, aliases);
+  }
+
+  void forget_unit() {
+    cgraph_node *node;
+    if (optimize)
+      FOR_EACH_FUNCTION_WITH_GIMPLE_BODY (node)
+        statement_tags::strip(DECL_STRUCT_FUNCTION(node->decl));
+    scanned_by_uid.clear();
+    scanned.clear();
+    core::profile_free(today);
   }
 
   const options &chosen;
@@ -107,15 +142,15 @@ private:
   core::profile *today = nullptr;
   const core::unit *unit = nullptr;
   core::profile_extract extract = {};
+  std::vector<scanned_function> scanned;
+  scanned_index scanned_by_uid;
+  core::unit_writer *writer = nullptr; /* From the plan until the unit is streamed out. */
   GHashTable *const aliases = g_hash_table_new(nullptr, nullptr);
 };
 
 } // namespace
 
 void set_up_profile_use(const options &chosen) {
-  /* The counts were applied when each unit was compiled. */
-  if (at_link_time())
-    return silence_again_at_link_time();
   if (optimize)
     enable_feedback_optimizations(chosen);
 
@@ -124,11 +159,8 @@ void set_up_profile_use(const options &chosen) {
   /* Small functions have been inlined by now, so each of their copies gets counts of its own.
      Replacing GCC's pass keeps the one below it, which splits functions by their counts. */
   add_unit_pass("csspgo", {PASS_POS_REPLACE, "profile"}, [] { user.use(); });
-  /* Again once GCC has inlined and cloned too, which with -flto it does only at link time. */
-  on_event(PLUGIN_ALL_IPA_PASSES_END, [](void *) {
-    if (optimize && !seen_error())
-      rank_functions({});
-  });
+  add_link_pass("csspgo_link", link_pass_place, {[] { user.write_summary(); }, {}, {}});
+  rank_functions_after_inlining();
 }
 
 } // namespace csspgo

@@ -1,4 +1,4 @@
-/* The `profile=` mode. */
+/* The `profile=` mode, in a compile. */
 #ifndef CSSPGO_PLUGIN_IPA_USE_H
 #define CSSPGO_PLUGIN_IPA_USE_H
 

@@ -49,13 +49,6 @@ void silence(gimple *stmt) {
     }
 }
 
-template <typename Visit> void visit_statements(Visit visit) {
-  basic_block bb;
-  FOR_EACH_BB_FN (bb, cfun)
-    for (auto at = gsi_start_bb(bb); !gsi_end_p(at); gsi_next(&at))
-      visit(gsi_stmt(at));
-}
-
 /* The values that inlining lets GCC know more of. */
 class exposed_values {
 public:
@@ -75,7 +68,7 @@ public:
   }
 
   void silence_all_uses() {
-    visit_statements([this](gimple *stmt) {
+    visit_statements(cfun, [this](gimple *stmt) {
       if (gimple_assign_load_p(stmt) && variables.count(get_base_address(gimple_assign_rhs1(stmt))))
         add_statement(stmt);
       for (unsigned i = 0; is_gimple_call(stmt) && i < gimple_call_num_args(stmt); i++)
@@ -116,14 +109,14 @@ private:
 } // namespace
 
 void silence_clone() {
-  visit_statements(silence);
+  visit_statements(cfun, silence);
 }
 
 void silence_again_at_link_time() {
   /* The first pass that sees a function with all that is inlined into it. */
   add_function_pass(GIMPLE_PASS, "csspgo_silence", {PASS_POS_INSERT_BEFORE, "ehdisp"},
                     [](function *) {
-                      visit_statements([](gimple *stmt) {
+                      visit_statements(cfun, [](gimple *stmt) {
                         if (stmt->no_warning)
                           silence(stmt);
                       });

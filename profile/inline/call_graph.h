@@ -13,6 +13,7 @@ struct call_site {
   uint64_t callee_id;              /* 0 for none. */
   const struct graph_node *callee; /* Set by call_graph_new; NULL if it is outside the graph. */
   const char *target; /* The callee's name among the probe's targets, if the call is indirect. */
+  bool is_tested;     /* The code tests for that target already. */
   uint32_t constant_arguments;
   const char *inline_obstacle; /* Why the callee cannot be inlined here, or NULL. */
   bool may_specialize;         /* Whether it may call a clone of the callee. */

@@ -4,9 +4,13 @@
 static void choose_among(struct clone *clone, const struct inline_params *params, uint32_t first,
                          uint32_t call, double hot) {
   double left = clone_site_count(clone, call);
-  for (uint32_t i = first; i < call; i++)
-    clone->calls[i].is_promoted = false;
-  for (uint32_t promoted = 0; promoted < params->max_promoted_targets; promoted++) {
+  uint32_t promoted = 0;
+  for (uint32_t i = first; i < call; i++) {
+    clone->calls[i].is_promoted = clone->node->sites[i].is_tested;
+    promoted += clone->calls[i].is_promoted;
+    left -= clone->calls[i].is_promoted ? clone_site_count(clone, i) : 0;
+  }
+  for (; promoted < params->max_promoted_targets; promoted++) {
     uint32_t best = first;
     double most = 0;
     for (uint32_t i = first; i < call; i++) {

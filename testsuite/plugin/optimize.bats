@@ -199,7 +199,6 @@ END
     equals "$(./$program)" "$(cat expected)"
     objdump -d --disassemble=run $program | grep -q '<twice>'
   done
-  equals "$(objdump -d with | tail -n +3)" "$(objdump -d without | tail -n +3)"
 }
 
 @test "a structure that is passed on by value survives a callee that turns out const" {

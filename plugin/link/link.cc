@@ -1,0 +1,59 @@
+/* Read, match, plan, transform; and in each partition, annotate. */
+#include "plugin/link/link.h"
+
+#include "plugin/ipa/warnings.h"
+#include "plugin/link/counts.h"
+#include "plugin/link/transform.h"
+
+namespace core {
+extern "C" {
+#include "profile/model/layout.h"
+}
+} // namespace core
+
+namespace csspgo {
+namespace {
+
+bool plan_program(const linked_units &units, const options &chosen, GError **error) {
+  const owned_profile profile(core::profile_read(chosen.profile, units.names, error));
+  if (!profile)
+    return false;
+  const core::summary summary = core::profile_summary(profile.get());
+  const owned<core::program, core::program_free> program(
+      core::program_new(profile.get(), units.summaries));
+  linked_functions functions(units, *program);
+
+  core::match_options matching = chosen.matching;
+  matching.is_whole_program = true;
+  const core::unit *today = core::program_unit(program.get());
+  core::rebase_result match = core::rebase_unit(
+      owned_profile(core::program_profile(program.get())).get(), today, &matching);
+  const owned_profile flat(core::profile_flatten(match.rebased));
+  const bool is_read = functions.read_bodies(index_by_name(match.rebased), error);
+  if (is_read)
+    carry_out(functions,
+              plan(functions.for_graph(), {match, flat.get(), summary, units.aliases}, chosen));
+  core::rebase_result_clear(&match);
+  return is_read;
+}
+
+} // namespace
+
+void set_up_link(const options &chosen) {
+  static std::unique_ptr<linked_units> units;
+  const auto read = [&chosen] { units = std::make_unique<linked_units>(chosen.profile); };
+  const auto work = [&chosen] {
+    g_autoptr(GError) failure = nullptr;
+    if (units && units->summaries->len && !plan_program(*units, chosen, &failure))
+      error_at(UNKNOWN_LOCATION, "%s", failure->message);
+    units.reset();
+  };
+  add_link_pass("csspgo_link", link_pass_place, {{}, read, work});
+  on_event(PLUGIN_ALL_IPA_PASSES_END, [](void *) {
+    if (!seen_error())
+      annotate_partition();
+  });
+  silence_again_at_link_time();
+}
+
+} // namespace csspgo

@@ -1,0 +1,77 @@
+#include "plugin/link/units.h"
+
+namespace csspgo {
+namespace {
+
+constexpr size_t pool_block_size = 1 << 16;
+
+std::vector<int> uids_of_bodies(const core::unit_summary &unit, lto_symtab_encoder_t symbols) {
+  std::vector<int> uids;
+  FOR_EACH_ELEMENT (const core::body_label, label, unit.labels) {
+    symtab_node *symbol = label->symbol < uint32_t(lto_symtab_encoder_size(symbols))
+                              ? lto_symtab_encoder_deref(symbols, label->symbol)
+                              : nullptr;
+    cgraph_node *node = symbol ? dyn_cast<cgraph_node *>(symbol) : nullptr;
+    uids.push_back(node ? node->get_uid() : -1);
+  }
+  return uids;
+}
+
+} // namespace
+
+/* Returns why it is left out, or NULL. */
+const char *linked_units::add(lto_file_decl_data &file, const char *data, size_t size,
+                              uint64_t profile_hash) {
+  if (!core::unit_summary_is_current(data, size))
+    return "another release of csspgo compiled it";
+  g_autoptr(GError) failure = nullptr;
+  owned<core::unit_summary, core::unit_summary_free> unit(
+      core::unit_summary_read(data, size, file.file_name, today.get(), aliases, &failure));
+  if (!unit) {
+    error_at(UNKNOWN_LOCATION, "%s", failure->message);
+    return "its summary is damaged";
+  }
+  if (unit->profile_hash != profile_hash)
+    return "it was compiled with another profile";
+  if (!known.insert(unit->unit).second)
+    return "the profile cannot tell it from another unit";
+  node_uids.push_back(uids_of_bodies(*unit, file.symtab_node_encoder));
+  g_ptr_array_add(summaries, unit.release());
+  return nullptr;
+}
+
+linked_units::linked_units(const char *profile)
+    : names(g_string_chunk_new(pool_block_size)),
+      summaries(g_ptr_array_new_with_free_func(GDestroyNotify(core::unit_summary_free))),
+      aliases(g_hash_table_new(nullptr, nullptr)),
+      today(core::profile_new_collected(names, core::SOURCE_COUNTERS)) {
+  uint64_t profile_hash = 0;
+  g_autoptr(GError) failure = nullptr;
+  const bool has_profile = core::profile_file_hash(profile, &profile_hash, &failure);
+  for (lto_file_decl_data **file = lto_get_file_decl_data(); *file; file++) {
+    size_t size = 0;
+    const char *data =
+        lto_get_section_data(*file, LTO_section_function_body, summary_section, 0, &size, true);
+    /* Not an error: a build may link in another folder, with the flags of its compiles. */
+    if (data && !has_profile) {
+      inform(UNKNOWN_LOCATION, "csspgo does not plan across units: %s", failure->message);
+      return;
+    }
+    const char *why = data ? add(**file, data, size, profile_hash)
+                           : "it was compiled without the plugin or without a profile of ours";
+    if (why && dump_enabled_p())
+      dump_printf(MSG_MISSED_OPTIMIZATION, "csspgo: not planning for %s: %s\n", (*file)->file_name,
+                  why);
+    if (data)
+      lto_free_section_data(*file, LTO_section_function_body, summary_section, data, size, true);
+  }
+}
+
+linked_units::~linked_units() {
+  g_ptr_array_unref(summaries);
+  g_hash_table_unref(aliases);
+  today.reset();
+  g_string_chunk_free(names);
+}
+
+} // namespace csspgo

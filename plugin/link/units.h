@@ -1,0 +1,33 @@
+/* The summaries that the objects of a link bring. */
+#ifndef CSSPGO_PLUGIN_LINK_UNITS_H
+#define CSSPGO_PLUGIN_LINK_UNITS_H
+
+#include "plugin/ipa/unit_writer.h"
+
+namespace csspgo {
+
+/* Those that were compiled with one profile.  The others keep what their compiles made of them. */
+class linked_units {
+public:
+  /* For when GCC has read the objects' symbol tables, and has yet to merge them. */
+  explicit linked_units(const char *profile);
+  ~linked_units();
+  linked_units(const linked_units &) = delete;
+  linked_units &operator=(const linked_units &) = delete;
+
+  GStringChunk *const names;
+  GPtrArray *const summaries; /* struct unit_summary */
+  GHashTable *const aliases;  /* From the other names of functions to their own. */
+  /* By unit, then by body: the uid of its node, which the link may have removed since. */
+  std::vector<std::vector<int>> node_uids;
+
+private:
+  const char *add(lto_file_decl_data &file, const char *data, size_t size, uint64_t profile_hash);
+
+  owned_profile today;
+  std::unordered_set<const core::unit *> known;
+};
+
+} // namespace csspgo
+
+#endif
