@@ -135,6 +135,19 @@ inline void avoid_modref_miscompilation() {
 #endif
 }
 
+/* An option in force that asks for gcov's notes or for its further counters, or null. */
+inline const char *coverage_option() {
+#if BUILDING_GCC_MAJOR >= 14
+  if (condition_coverage_flag)
+    return "-fcondition-coverage";
+#endif
+#if BUILDING_GCC_MAJOR >= 15
+  if (path_coverage_flag)
+    return "-fpath-coverage";
+#endif
+  return flag_test_coverage ? "-ftest-coverage" : nullptr;
+}
+
 /* As a pragma at WHERE that ignores every warning that has an option. */
 inline void ignore_warnings_from(location_t where) {
 #if BUILDING_GCC_MAJOR >= 16

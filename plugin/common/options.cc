@@ -120,7 +120,7 @@ bool parse_profile_option(const argument &arg, options &parsed) {
   return false;
 }
 
-/* GCC's option that gives counts too, or makes counters that ours would upset. */
+/* GCC's option that gives counts too, or needs the pass that ours replaces. */
 const char *rival_option() {
   if (flag_auto_profile)
     return "-fauto-profile";
@@ -128,7 +128,7 @@ const char *rival_option() {
     return "-fprofile-use";
   if (profile_arc_flag)
     return flag_profile_values ? "-fprofile-generate" : "-fprofile-arcs";
-  return nullptr;
+  return coverage_option();
 }
 
 bool check_combination(const char *plugin, const options &parsed, const std::string &dependent) {
@@ -152,6 +152,11 @@ const char *own_argument(const cl_decoded_option &option, const plugin_name_args
   return option.opt_index == OPT_fplugin_arg_ && g_str_has_prefix(option.arg, prefix.c_str())
              ? option.arg + prefix.size()
              : nullptr;
+}
+
+bool is_on_command_line(opt_code code) {
+  return std::any_of(save_decoded_options, save_decoded_options + save_decoded_options_count,
+                     [code](const cl_decoded_option &option) { return option.opt_index == code; });
 }
 
 bool parse_options(const plugin_name_args &plugin, options &parsed) {

@@ -35,6 +35,9 @@ const char *own_argument(const cl_decoded_option &option, const plugin_name_args
 /* Report the first bad option as an error, and return false. */
 bool parse_options(const plugin_name_args &plugin, options &parsed);
 
+/* Whether GCC's option CODE was given, in any form. */
+bool is_on_command_line(opt_code code);
+
 } // namespace csspgo
 
 #endif

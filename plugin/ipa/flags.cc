@@ -1,6 +1,10 @@
 #include "plugin/ipa/flags.h"
 
+#include "plugin/common/passes.h"
 #include "plugin/probes/unit.h"
+
+/* Only the compilers for C and its kin have it. */
+extern void (*lang_post_pch_load)() __attribute__((weak));
 
 #define SET_UNLESS_GIVEN(name, value)                                                              \
   if (!global_options_set.x_##name)                                                                \
@@ -8,17 +12,11 @@
 
 namespace csspgo {
 
-static bool is_on_command_line(opt_code code) {
-  return std::any_of(save_decoded_options, save_decoded_options + save_decoded_options_count,
-                     [code](const cl_decoded_option &option) { return option.opt_index == code; });
-}
-
-void enable_feedback_optimizations(const options &chosen) {
-  /* GCC's passes take this flag to mean that counts are real.  It also makes GCC open a .gcda file,
-     so point that at a place where there can be none. */
+/* Those that GCC keeps for each function. */
+static void set_optimization_options(bool partial_training) {
+  /* GCC's passes take this flag to mean that counts are real. */
   flag_branch_probabilities = true;
-  profile_data_prefix = "/dev/null";
-  flag_profile_partial_training |= chosen.partial_training;
+  flag_profile_partial_training |= partial_training;
 
   SET_UNLESS_GIVEN(flag_value_profile_transformations, true);
   SET_UNLESS_GIVEN(flag_devirtualize_speculatively, !flag_value_profile_transformations);
@@ -51,7 +49,52 @@ void enable_feedback_optimizations(const options &chosen) {
   SET_UNLESS_GIVEN(flag_vect_cost_model, VECT_COST_MODEL_DYNAMIC);
 
   avoid_modref_miscompilation();
+}
 
+/* OPTIONS, a set of optimisation options, with ours added. */
+static tree with_our_options(tree options, bool partial_training) {
+  cl_optimization saved;
+  cl_optimization_save(&saved, &global_options, &global_options_set);
+  cl_optimization_restore(&global_options, &global_options_set, TREE_OPTIMIZATION(options));
+  if (optimize && !flag_branch_probabilities)
+    set_optimization_options(partial_training);
+  options = build_optimization_node(&global_options, &global_options_set);
+  cl_optimization_restore(&global_options, &global_options_set, &saved);
+  return options;
+}
+
+/* A precompiled header brings the sets of options of its own compile, which may have had no
+   profile: the default, that of a pragma in force, and those of its functions. */
+static void survive_precompiled_header(bool partial_training) {
+  static const bool is_partial = partial_training;
+  static const auto earlier_hook = lang_post_pch_load;
+  static tree header_default; /* Its memory is the header's, which is never collected. */
+  lang_post_pch_load = [] {
+    if (earlier_hook)
+      earlier_hook();
+    header_default = optimization_default_node;
+    optimization_default_node = build_optimization_node(&global_options, &global_options_set);
+    optimization_current_node = optimization_current_node == header_default
+                                    ? optimization_default_node
+                                    : with_our_options(optimization_current_node, is_partial);
+  };
+  /* Not before now has every template been instantiated. */
+  on_event(PLUGIN_ALL_IPA_PASSES_START, [](void *) {
+    if (!header_default)
+      return;
+    cgraph_node *node;
+    FOR_EACH_FUNCTION (node)
+      if (tree &own = DECL_FUNCTION_SPECIFIC_OPTIMIZATION(node->decl))
+        own = own == header_default ? optimization_default_node : with_our_options(own, is_partial);
+  });
+}
+
+void enable_feedback_optimizations(const options &chosen) {
+  set_optimization_options(chosen.partial_training);
+  if (&lang_post_pch_load)
+    survive_precompiled_header(chosen.partial_training);
+  /* With counts, GCC opens a .gcda file, so point that at a place where there can be none. */
+  profile_data_prefix = "/dev/null";
   /* It would fire on every call that the counts make cold. */
   warn_inline = false;
 }

@@ -54,6 +54,14 @@ refuses() {
   refuses "cannot be used with" "$ARG-profile=$PROFILE" "$ARG-instrument"
 }
 
+@test "profile= refuses each kind of coverage that this GCC has, which would be left out" {
+  for flag in -ftest-coverage -fcondition-coverage -fpath-coverage; do
+    "$GCC" $flag -E - </dev/null &>/dev/null || continue
+    refuses "cannot be used with '$flag'" "$ARG-profile=$PROFILE" $flag
+    optimize "$PROFILE" $flag "-fno-${flag#-f}" -c "$PROGRAMS/server.c"
+  done
+}
+
 @test "a missing, empty, truncated or wrong kind of file is one error that names it" {
   : >empty.prof
   head -c "$(($(wc -c <"$PROFILE") - 9))" "$PROFILE" >cut.prof
