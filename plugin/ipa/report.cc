@@ -17,9 +17,13 @@ namespace {
 
 /* The source file without a line, so that a note reads "app.c: note: ...". */
 location_t whole_file() {
+  /* Files may still be open, of which this one would seem to be an include. */
+  const unsigned depth = std::exchange(line_table->depth, 0);
+  const bool listed_includes = std::exchange(line_table->trace_includes, false);
   linemap_add(line_table, LC_ENTER, false, main_input_filename, 0);
   const location_t place = linemap_line_start(line_table, 0, 0);
-  linemap_add(line_table, LC_LEAVE, false, nullptr, 0);
+  line_table->trace_includes = listed_includes;
+  line_table->depth = depth;
   return place;
 }
 

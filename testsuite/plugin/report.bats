@@ -79,3 +79,15 @@ server.c: note: 0 functions were matched under a new name, and (0/$ALL) of sampl
     equals "$(profgen-lite staleness --json $file | jq -c "$statistics")" "[1,5,2,$ALL]"
   done
 }
+
+@test "a report never starts with a chain of includes, nor adds to the list of -H" {
+  echo '#include <stddef.h>' >all.h
+  "$GCC" -O2 all.h
+  for flags in "$ARG-probes" "-include all.h" -save-temps "-x c++"; do
+    # shellcheck disable=SC2086 # Several flags.
+    run -0 optimize "$PROFILE" "$ARG-report-staleness" $flags -c "$PROGRAMS/server.c"
+    equals "$(grep -vF 'server.c: note: ' <<<"$output")" ""
+  done
+  run -0 optimize "$PROFILE" "$ARG-report-staleness" -H -c "$PROGRAMS/server.c"
+  equals "$(grep 'server\.c$' <<<"$output")" ""
+}
