@@ -23,9 +23,10 @@ $(COUNTERS_CARRIER): $(COUNTERS_COMMON)
 $(COUNTERS_CARRIER): private COUNTERS_FLAGS += -Wa,-I$(dir $(COUNTERS_COMMON))
 
 # One object whose inner names are local, so that they cannot clash with the program's.
+# Without the names of its sources, which `profgen-lite staleness` would take for the program's.
 $(BUILD)/obj/csspgo-rt.o: $(COUNTERS_OBJECTS)
 	$(GCC) -r -nostdlib $^ -o $@
-	$$($(GCC) -print-prog-name=objcopy) --localize-hidden $@
+	$$($(GCC) -print-prog-name=objcopy) --localize-hidden --wildcard --strip-symbol='*.c' $@
 
 $(BUILD)/libcsspgo-rt.a: $(BUILD)/obj/csspgo-rt.o
 	$(RM) $@

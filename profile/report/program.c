@@ -32,7 +32,7 @@ static void add_row(struct program_staleness *program, const struct program_row 
 void program_staleness_add(struct program_staleness *program, const char *unit_name,
                            const GArray *records) {
   FOR_EACH_ELEMENT (const struct record_staleness, record, records)
-    add_row(program, &(struct program_row){*record, unit_name});
+    add_row(program, &(struct program_row){.record = *record, .unit_name = unit_name});
 }
 
 /* A profile may keep several versions of a function, of which a compile takes the nearest.  The
@@ -47,7 +47,8 @@ static struct program_row orphan_row(const struct function *function, uint64_t t
                                        .old_name = function->name,
                                        .is_shared = !function->unit,
                                        .state = MATCH_ORPHAN},
-                            .unit_name = function->unit ? function->unit->name : NULL};
+                            .unit_name = function->unit ? function->unit->name : NULL,
+                            .is_unreported = true};
   row.record.stats[STAT_SAMPLES] = total;
   row.record.stats[STAT_LOST_SAMPLES] = total;
   return row;
@@ -90,6 +91,18 @@ void program_staleness_close(struct program_staleness *program, const struct pro
   }
   program_staleness_clear(program);
   *program = closed;
+}
+
+void find_unreported_units(const struct program_staleness *program, const struct profile *profile,
+                           GHashTable *defined, GHashTable *units) {
+  g_autoptr(GPtrArray) functions = sorted_functions(profile->functions);
+  FOR_EACH_POINTER (const struct function, function, functions) {
+    const struct program_row *row =
+        g_hash_table_lookup(program->rows, &(uint64_t){function_id(function)});
+    if (row && row->is_unreported && function->unit && !function->is_static &&
+        g_hash_table_contains(defined, function->name))
+      g_hash_table_add(units, (void *)function->unit->name);
+  }
 }
 
 struct program_totals program_totals(const struct program_staleness *program) {

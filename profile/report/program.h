@@ -9,6 +9,7 @@
 struct program_row {
   struct record_staleness record;
   const char *unit_name; /* NULL if no unit is known to have defined it. */
+  bool is_unreported;    /* Only the profile has it. */
 };
 
 struct program_staleness {
@@ -25,6 +26,11 @@ void program_staleness_add(struct program_staleness *program, const char *unit_n
 
 /* Make the rows those of PROFILE: drop the others, and add what no unit reported as lost. */
 void program_staleness_close(struct program_staleness *program, const struct profile *profile);
+
+/* Add to the set UNITS the unit of each external function of PROFILE that no unit reported, though
+   it is in the set DEFINED.  PROGRAM is closed. */
+void find_unreported_units(const struct program_staleness *program, const struct profile *profile,
+                           GHashTable *defined, GHashTable *units);
 
 struct program_totals {
   uint64_t stats[STAT_COUNT];

@@ -117,6 +117,18 @@ static void add_table(GString *page, const struct staleness_view *view) {
   g_string_append(page, "</tbody></table>\n");
 }
 
+static void add_units_without_plugin(GString *page, const GPtrArray *units) {
+  if (!units->len)
+    return;
+  g_string_append(page, "<h2>" WITHOUT_PLUGIN_HEADING "</h2>\n<ul>\n");
+  FOR_EACH_POINTER (const char, name, units) {
+    g_string_append(page, "<li>");
+    add_text(page, name, false);
+    g_string_append(page, "</li>\n");
+  }
+  g_string_append(page, "</ul>\n");
+}
+
 GBytes *staleness_page(const struct staleness_view *view) {
   g_autoptr(GString) title = g_string_new("Profile staleness of ");
   add_text(title, view->subject, false);
@@ -130,6 +142,7 @@ GBytes *staleness_page(const struct staleness_view *view) {
                          view->unit_count, view->unit_count == 1 ? "" : "s");
   add_chart(page, &view->totals);
   add_table(page, view);
+  add_units_without_plugin(page, view->without_plugin);
   g_string_append(page, "<h2>As the compiler reports it</h2>\n");
   g_auto(GStrv) sentences = staleness_report(view->totals.stats, view->probe_based);
   for (char **sentence = sentences; *sentence; sentence++)

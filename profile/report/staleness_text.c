@@ -28,6 +28,18 @@ static void print_row(const struct program_row *row, uint64_t samples) {
   putchar('\n');
 }
 
+static void print_units_without_plugin(const GPtrArray *units, uint32_t top) {
+  if (!units->len)
+    return;
+  puts("\n" WITHOUT_PLUGIN_HEADING ":");
+  for (uint32_t i = 0; i < MIN(top, units->len); i++) {
+    g_autofree char *name = printable_name(units->pdata[i], false);
+    printf("  %s\n", name);
+  }
+  if (top < units->len)
+    printf("and %u more; --top, --json and --html list them\n", units->len - top);
+}
+
 void print_staleness(const struct staleness_view *view, uint32_t top) {
   const struct program_totals *totals = &view->totals;
   const uint64_t samples = totals->stats[STAT_SAMPLES];
@@ -39,6 +51,7 @@ void print_staleness(const struct staleness_view *view, uint32_t top) {
   g_auto(GStrv) sentences = staleness_report(totals->stats, view->probe_based);
   for (char **sentence = sentences; *sentence; sentence++)
     puts(*sentence);
+  print_units_without_plugin(view->without_plugin, top);
   if (!view->stale->len || !top)
     return;
   printf("\n%8s %8s  %-9s  %s\n", "Samples", "Lost", "Outcome", "Stale function");
@@ -58,6 +71,11 @@ void print_staleness_json(const struct staleness_view *view) {
   json_add_percent(top, "exact_percent", percentage(totals->exact, samples));
   json_add_percent(top, "recovered_percent", percentage(totals->recovered, samples));
   json_add_percent(top, "lost_percent", percentage(totals->lost, samples));
+  json_object *units = json_add_array(top, "units_without_plugin");
+  FOR_EACH_POINTER (const char, name, view->without_plugin) {
+    g_autofree char *valid = g_utf8_make_valid(name, -1);
+    json_object_array_add(units, json_object_new_string(valid));
+  }
   json_object *functions = json_add_array(top, "stale_functions");
   FOR_EACH_POINTER (const struct program_row, row, view->stale) {
     json_object *function = json_append_function(functions, current_name(&row->record));

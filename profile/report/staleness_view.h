@@ -9,8 +9,11 @@ struct staleness_view {
   uint32_t unit_count;
   bool probe_based;
   struct program_totals totals;
-  const GPtrArray *stale; /* struct program_row */
+  const GPtrArray *stale;          /* struct program_row */
+  const GPtrArray *without_plugin; /* The names of units, sorted. */
 };
+
+#define WITHOUT_PLUGIN_HEADING "Built without the plugin, or without persist-staleness"
 
 const char *state_name(const struct record_staleness *record);
 void print_staleness(const struct staleness_view *view, uint32_t top);

@@ -148,6 +148,8 @@ static bool compare_with_profile(const char *path, const struct stats_search *se
     report_warning("%u of %u units were built with another profile than %s", others,
                    search->units->len, path);
   program_staleness_close(program, profile);
+  /* With -flto, a program does not name its sources. */
+  find_unreported_units(program, profile, search->functions, search->without_stats);
   return true;
 }
 
@@ -200,6 +202,7 @@ static bool enforce_limit(const struct options *options, const struct stats_sear
 static bool present(const struct options *options, const struct stats_search *search,
                     const struct program_staleness *program, GError **error) {
   g_autoptr(GPtrArray) stale = program_stale_rows(program);
+  g_autoptr(GPtrArray) without_plugin = sorted_names(search->without_stats);
   g_autofree char *subject =
       options->path_count == 1
           ? g_strdup(options->paths[0])
@@ -207,7 +210,8 @@ static bool present(const struct options *options, const struct stats_search *se
   struct staleness_view view = {.subject = subject,
                                 .unit_count = search->units->len,
                                 .totals = program_totals(program),
-                                .stale = stale};
+                                .stale = stale,
+                                .without_plugin = without_plugin};
   FOR_EACH_ELEMENT (const struct unit_stats, unit, search->units)
     view.probe_based |= unit->probe_based;
 
@@ -226,7 +230,10 @@ static bool present(const struct options *options, const struct stats_search *se
 static bool assess(const struct options *options, GError **error) {
   g_autoptr(GStringChunk) names = g_string_chunk_new(1 << 16);
   g_autoptr(GArray) units = stats_array_new();
-  struct stats_search search = {.names = names, .units = units};
+  g_autoptr(GHashTable) without_stats = g_hash_table_new(NULL, NULL);
+  g_autoptr(GHashTable) functions = g_hash_table_new(NULL, NULL);
+  struct stats_search search = {
+      .names = names, .units = units, .without_stats = without_stats, .functions = functions};
   if (!check_outputs(options, error) || !gather(options, &search, error))
     return false;
   struct program_staleness program = program_staleness_new();

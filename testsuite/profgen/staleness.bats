@@ -123,3 +123,33 @@ EOF
     ["weigh(int)", "scramble(int)", "box<int>::operator&(box<int> const&) const", "right(int)"] |
     ["Profile staleness of " + $name, 0, ., sort, (sort | reverse), ., reverse, true]')"
 }
+
+@test "units that were built without the plugin are listed, whichever linker made the program" {
+  mkdir other
+  echo 'static int twin; int *other(void) { return &twin; }' >other/main.cc
+  echo 'const int table[] = {1};' >data.c
+  printf '#include <csspgo.h>\nvoid restart(void) { csspgo_reset(); }\n' >restart.c
+  optimize "$PROFILE" "$ARG-persist-staleness" -I"$ROOT/runtime" -c data.c restart.c
+  "$GXX" -O2 -c "$PROGRAM/right.cc" other/main.cc
+  for linker in bfd gold mold; do
+    link=("$GXX" -fuse-ld="$linker" "-Wl,--gc-sections" data.o restart.o "$BUILD/libcsspgo-rt.a")
+    "${link[@]}" "$HERE"/fresh/*.o -o whole
+    equals "$(figure '[.units, .units_without_plugin]' --profile "$PROFILE" whole)" '[5,[]]'
+    "${link[@]}" "$HERE"/fresh/{main,left}.o right.o main.o -o app
+    equals "$(figure .units_without_plugin app)" '["main.cc","right.cc"]'
+  done
+  run -0 profgen-lite staleness --top 1 --html page.html app
+  contains "$output" $'without persist-staleness:\n  main.cc\nand 1 more'
+  contains "$(<page.html)" "<li>right.cc</li>"
+  ar rc lib.a "$HERE/fresh/left.o" right.o
+  equals "$(figure .units_without_plugin lib.a)" '["right.cc"]'
+}
+
+@test "with -flto, the profile tells which units were built without the plugin" {
+  optimize "$PROFILE" "$ARG-persist-staleness" -flto -c "$PROGRAM"/*.cc
+  optimize "$PROFILE" "$ARG-persist-staleness" -flto ./*.o -o whole
+  equals "$(figure .units_without_plugin --profile "$PROFILE" whole)" '[]'
+  "$GXX" -O2 -flto -fno-inline -c "$PROGRAM/right.cc"
+  "$GXX" -O2 -flto ./*.o -o app
+  equals "$(figure .units_without_plugin --profile "$PROFILE" app)" '["right.cc"]'
+}

@@ -1,5 +1,6 @@
 #include "profile/collect/elf/stats_section.h"
 
+#include "profile/collect/elf/symbols.h"
 #include "profile/format/bytes/file.h"
 
 #include <ar.h>
@@ -10,6 +11,26 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Elf, elf_end)
 
 static bool damaged(const char *origin, GError **error) {
   return fail(error, "%s: the file is truncated or damaged: %s", origin, elf_errmsg(-1));
+}
+
+/* The statistics of ELF are those from FIRST_UNIT on.  Units may share a name, so they are counted.
+ */
+static void find_units_without_stats(Elf *elf, unsigned first_unit, struct stats_search *search) {
+  g_autoptr(GPtrArray) sources = g_ptr_array_new();
+  read_symbols(elf, search->names, sources, search->functions);
+  g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
+  for (unsigned i = first_unit; i < search->units->len; i++) {
+    void *name = (void *)g_array_index(search->units, struct unit_stats, i).unit_name;
+    const size_t count = GPOINTER_TO_SIZE(g_hash_table_lookup(counts, name));
+    g_hash_table_insert(counts, name, GSIZE_TO_POINTER(count + 1));
+  }
+  FOR_EACH_POINTER (char, name, sources) {
+    const size_t count = GPOINTER_TO_SIZE(g_hash_table_lookup(counts, name));
+    if (count)
+      g_hash_table_insert(counts, name, GSIZE_TO_POINTER(count - 1));
+    else
+      g_hash_table_add(search->without_stats, name);
+  }
 }
 
 static bool search_elf(Elf *elf, const char *origin, struct stats_search *search, GError **error) {
@@ -41,7 +62,10 @@ static bool search_elf(Elf *elf, const char *origin, struct stats_search *search
       return false;
   }
   search->has_program |= header.e_type != ET_REL;
-  search->has_lto_object |= has_bytecode && search->units->len == before;
+  if (has_bytecode && search->units->len == before)
+    search->has_lto_object = true;
+  else
+    find_units_without_stats(elf, before, search);
   return true;
 }
 
