@@ -1,11 +1,14 @@
 #include "plugin/dependency.h"
 
 #include "plugin/common/passes.h"
+#include "plugin/version.h"
 
 #include <cpplib.h>
 
 /* GCC's own declarations are not installed, or not fit for lto1, which lacks the weak ones. */
 extern cpp_reader *parse_in __attribute__((weak));
+extern char flag_no_line_commands __attribute__((weak));
+extern char flag_no_output __attribute__((weak));
 void pp_file_change(const line_map_ordinary *) __attribute__((weak));
 void deps_add_dep(mkdeps *, const char *);
 bool gfc_cpp_makedep() __attribute__((weak));
@@ -14,19 +17,46 @@ void gfc_cpp_add_dep(const char *, bool is_system) __attribute__((weak));
 namespace csspgo {
 namespace {
 
-/* ccache hashes the text of -E, and in its direct mode the files that line markers name. */
+/* ccache and sccache hash the text of -E, and in their direct modes the files that line markers
+   name. */
 std::vector<std::string> cache_keys(const options &chosen) {
-  uint64_t hash = 0;
-  core::profile_file_hash(chosen.profile, &hash, nullptr); /* The compile reports a failure. */
-  g_autofree char *content = g_strdup_printf("<csspgo %s %016" PRIx64 ">", CSSPGO_VERSION, hash);
-  if (!chosen.rebase)
-    return {chosen.profile, content};
-  /* A hit would write no fragment, so add a file that cannot be hashed and a text that is new. */
-  g_autofree char *unique = g_uuid_string_random();
-  return {chosen.profile, content, "/dev/null", std::string("<csspgo ") + unique + ">"};
+  std::vector<std::string> keys;
+  for (const char *input : {chosen.profile, own_file()}) {
+    if (!input)
+      continue;
+    uint64_t hash = 0;
+    core::profile_file_hash(input, &hash, nullptr); /* The compile reports a failure. */
+    g_autofree char *content = g_strdup_printf("<csspgo %016" PRIx64 ">", hash);
+    keys.insert(keys.end(), {input, content});
+  }
+  if (chosen.rebase) {
+    /* A hit would write no fragment, so add a file that cannot be hashed and a text that is new. */
+    g_autofree char *unique = g_uuid_string_random();
+    keys.insert(keys.end(), {"/dev/null", std::string("<csspgo ") + unique + ">"});
+  }
+  return keys;
 }
 
-/* Print a line marker for each of NAMES, and one that leads back.  With -P, GCC prints none. */
+/* sccache reads -E -P of a source file from a pipe.  Scripts that pass a header or their own text
+   through the preprocessor, or make a file with it, get the same bytes as without the plugin. */
+bool may_be_cache_reading() {
+  const char *suffix = strrchr(lbasename(in_fnames[0]), '.');
+  return strcmp(in_fnames[0], "-") != 0 && in_fnames[0][0] &&
+         !(suffix && TOLOWER(suffix[1]) == 'h') && !is_on_command_line(OPT_o);
+}
+
+/* Without line markers, only blanks mean nothing to whoever else reads the text. */
+void print_as_blanks(const std::vector<std::string> &keys) {
+  uint64_t hash = 0;
+  for (const std::string &key : keys)
+    hash = XXH3_64bits_withSeed(key.data(), key.size(), hash);
+  std::string line = " ";
+  for (unsigned bit = 0; bit < 64; bit++)
+    line += hash >> bit & 1 ? '\t' : ' ';
+  puts(line.c_str());
+}
+
+/* Print a line marker for each of NAMES, and one that leads back. */
 void print_line_markers(const std::vector<std::string> &names) {
   line_map_ordinary *here = LINEMAPS_LAST_ORDINARY_MAP(line_table);
   const char *real_name = here->to_file;
@@ -38,14 +68,18 @@ void print_line_markers(const std::vector<std::string> &names) {
   pp_file_change(here);
 }
 
-void announce_profile(const options &chosen) {
+void announce_to_preprocessor(const options &chosen) {
   const cpp_options *preprocessor = cpp_get_options(parse_in);
   if (preprocessor->lang == CLK_ASM || preprocessor->preprocessed)
     return;
-  if (mkdeps *dependencies = cpp_get_deps(parse_in))
+  if (mkdeps *dependencies = cpp_get_deps(parse_in); dependencies && chosen.profile)
     deps_add_dep(dependencies, chosen.profile);
-  if (flag_preprocess_only)
+  if (!flag_preprocess_only || flag_no_output)
+    return;
+  if (!flag_no_line_commands)
     print_line_markers(cache_keys(chosen));
+  else if (may_be_cache_reading())
+    print_as_blanks(cache_keys(chosen));
 }
 
 /* Fortran writes its dependencies as it finishes, and with -E no event comes before that. */
@@ -82,16 +116,16 @@ bool is_ours(const cl_decoded_option &option, const plugin_name_args &plugin) {
 
 } // namespace
 
-void depend_on_profile(const options &chosen) {
+void announce_inputs(const options &chosen) {
   if (&parse_in) {
     /* The source file must come first in both outputs.  The second file is <built-in>. */
     on_event(PLUGIN_INCLUDE_FILE, [&chosen, files = 0U](void *) mutable {
       if (++files == 2)
-        announce_profile(chosen);
+        announce_to_preprocessor(chosen);
     });
-  } else if (&gfc_cpp_makedep && &gfc_cpp_add_dep) {
+  } else if (chosen.profile && &gfc_cpp_makedep && &gfc_cpp_add_dep) {
     announce_to_fortran(chosen);
-  } else if (!at_link_time() && wants_dependencies()) {
+  } else if (chosen.profile && !at_link_time() && wants_dependencies()) {
     on_event(PLUGIN_START_UNIT, [&chosen](void *) { admit_missing_dependency(chosen); });
   }
 }

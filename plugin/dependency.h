@@ -6,8 +6,9 @@
 
 namespace csspgo {
 
-/* Name the profile in the output of -M and its kin, and in the line markers of -E. */
-void depend_on_profile(const options &chosen);
+/* Name the profile in the output of -M and its kin, and make that of -E depend on the profile and
+   on the plugin. */
+void announce_inputs(const options &chosen);
 
 /* Keep our options, which hold paths, out of the command line that GCC stores in objects. */
 void leave_options_unrecorded(const plugin_name_args &plugin);

@@ -17,6 +17,10 @@ setup() {
   export CCACHE_DIR=$PWD/cache CCACHE_CONFIGPATH=/dev/null
 }
 
+teardown() {
+  [ ! -e server-started ] || sccache --stop-server >/dev/null
+}
+
 # The date stays the same, and is old enough for ccache's direct mode.
 set_profile() {
   cp "$1.prof" app.prof
@@ -113,6 +117,44 @@ follows_profile() {
   cached cache_miss "$ARG-rebase=fragments"
 }
 
+@test "both caches' keys have the plugin's content, in every mode" {
+  cp "$BUILD/csspgo.so" .
+  for flags in -E "-E -P"; do
+    # shellcheck disable=SC2086 # Several flags.
+    before=$("$GCC" -fplugin=./csspgo.so "$ARG-instrument" $flags collatz.c)
+    echo >>csspgo.so
+    # shellcheck disable=SC2086 # Several flags.
+    [ "$("$GCC" -fplugin=./csspgo.so "$ARG-instrument" $flags collatz.c)" != "$before" ]
+  done
+}
+
+# through_sccache HITS-SO-FAR COMPILER-ARGUMENT...
+through_sccache() {
+  local flags=(-O2 -fplugin="$BUILD/csspgo.so" "$ARG-profile=app.prof" -c collatz.c "${@:2}")
+  sccache "$GCC" "${flags[@]}" -o cached.o
+  equals "$(sccache --show-stats | awk '/^Cache hits +[0-9]/ { print $3 }')" "$1"
+  "$GCC" "${flags[@]}" -o plain.o
+  cmp cached.o plain.o
+}
+
+@test "sccache notices a new profile, still hits, and never skips a rebased fragment" {
+  touch sccache.toml
+  port=$(python3 -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])')
+  export SCCACHE_DIR=$PWD/cache SCCACHE_CONF=$PWD/sccache.toml SCCACHE_SERVER_PORT=$port
+  SCCACHE_IDLE_TIMEOUT=60 sccache --start-server 3>&-
+  touch server-started
+  set_profile busy
+  through_sccache 0
+  through_sccache 1
+  set_profile idle
+  through_sccache 1
+  run ! is_optimized cached.o
+  set_profile busy
+  through_sccache 2
+  through_sccache 2 "$ARG-rebase=fragments"
+  through_sccache 2 "$ARG-rebase=fragments"
+}
+
 @test "rebase= under make -j writes what a serial build does, also for a source that is built twice" {
   for n in {1..8}; do
     mkdir "part$n"
@@ -164,9 +206,11 @@ END
   equals "$(awk -F: '/^_ZL3owni/ { print $3 }' flat.txt | sort -n | xargs)" "100 200 300 400 500 600"
 }
 
-@test "-E differs only by line markers, and not at all where there are none" {
+@test "-E differs only by line markers, and with -P by a line of blanks that only a source gets" {
   echo 'nop' >code.S
-  for flags in "-E -P main.c" "-E -dM main.c" "-E code.S"; do
+  equals "$(optimize busy.prof -E -P main.c | sed '1 { /^[ \t]*$/d }')" "$("$GCC" -O2 -E -P main.c)"
+  equals "$(optimize busy.prof -E -P - <main.c)" "$("$GCC" -O2 -E -P main.c)"
+  for flags in "-E -P collatz.h" "-E -P main.c -o /dev/stdout" "-E -dM main.c" "-E code.S"; do
     # shellcheck disable=SC2086 # Several flags.
     equals "$(optimize busy.prof $flags | sort)" "$("$GCC" -O2 $flags | sort)"
   done
