@@ -1,8 +1,8 @@
 dnl Nothing here knows of csspgo:
-dnl   autoreconf -i && pgo="-O2 $(pkg-config --cflags csspgo) -fplugin-arg-csspgo"
-dnl   ./configure CFLAGS="$pgo-instrument" LDFLAGS="$(pkg-config --libs csspgo)" && make
+dnl   autoreconf -i && pgo="gcc $(pkg-config --cflags csspgo) -fplugin-arg-csspgo"
+dnl   ./configure CC="$pgo-instrument" LDFLAGS="$(pkg-config --libs csspgo)" && make
 dnl   profgen-lite record -o app.prof -- ./app 10000 && make distclean
-dnl   ./configure CFLAGS="$pgo-profile=$PWD/app.prof" && make
+dnl   ./configure CC="$pgo-profile=$PWD/app.prof" && make
 AC_INIT([app], [1.0])
 AM_INIT_AUTOMAKE([foreign subdir-objects])
 AC_PROG_CC

@@ -90,7 +90,7 @@ cmake_example() {
   pgo="-O2 $(pkg-config --cflags csspgo) $ARG"
   mkdir plain training use
   (cd plain && ../configure)
-  (cd training && ../configure CFLAGS="$pgo-instrument" LDFLAGS="$(pkg-config --libs csspgo)" && make)
+  (cd training && ../configure CC="$GCC $pgo-instrument" LDFLAGS="$(pkg-config --libs csspgo)" && make)
   profgen-lite record -o app.prof -- training/app 1000
   (cd use && ../configure CFLAGS="$pgo-profile=$OLDPWD/app.prof $ARG-max-stale=0" && make)
   cmp {plain,training}/config.h
