@@ -205,7 +205,7 @@ cgraph_node *promotion_target(const known_call &call, cgraph_edge *indirect) {
       call.of_call.signature != call.of_callee.signature)
     return nullptr;
   const bool is_virtual =
-      indirect->indirect_info->polymorphic && opt_for_fn(call.caller->decl, flag_devirtualize);
+      is_polymorphic(indirect) && opt_for_fn(call.caller->decl, flag_devirtualize);
   if (is_virtual && !possible_polymorphic_call_target_p(indirect, target))
     return thunk_for(indirect, target);
   return can_be_called_indirectly(target) ? target : nullptr;

@@ -135,6 +135,15 @@ inline void avoid_modref_miscompilation() {
 #endif
 }
 
+/* Whether the indirect CALL is that of a virtual method of a known type. */
+inline bool is_polymorphic(const cgraph_edge *call) {
+#if BUILDING_GCC_MAJOR >= 16
+  return usable_polymorphic_info_p(call->indirect_info);
+#else
+  return call->indirect_info->polymorphic;
+#endif
+}
+
 /* An option in force that asks for gcov's notes or for its further counters, or null. */
 inline const char *coverage_option() {
 #if BUILDING_GCC_MAJOR >= 14

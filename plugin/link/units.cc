@@ -8,9 +8,9 @@ constexpr size_t pool_block_size = 1 << 16;
 std::vector<int> uids_of_bodies(const core::unit_summary &unit, lto_symtab_encoder_t symbols) {
   std::vector<int> uids;
   FOR_EACH_ELEMENT (const core::body_label, label, unit.labels) {
-    symtab_node *symbol = label->symbol < uint32_t(lto_symtab_encoder_size(symbols))
-                              ? lto_symtab_encoder_deref(symbols, label->symbol)
-                              : nullptr;
+    auto *symbol = label->symbol < uint32_t(lto_symtab_encoder_size(symbols))
+                       ? lto_symtab_encoder_deref(symbols, label->symbol)
+                       : nullptr;
     cgraph_node *node = symbol ? dyn_cast<cgraph_node *>(symbol) : nullptr;
     uids.push_back(node ? node->get_uid() : -1);
   }
