@@ -1,5 +1,6 @@
 /* profgen-lite generate: a profile from what earlier runs left behind. */
 #include "profile/collect/counters/raw.h"
+#include "profile/collect/samples/perf_data.h"
 #include "profile/format/bytes/file.h"
 #include "profile/tool/common/progress.h"
 #include "profile/tool/record/from_samples.h"
@@ -114,6 +115,7 @@ int generate_main(int argc, char **argv) {
   g_ptr_array_add(inputs, NULL);
   if (!file_check_output(options.collected.output.path, (const char *const *)inputs->pdata, &error))
     return report_error(error);
+  perf_data_join_folders(files);
   g_autoptr(GStringChunk) names = g_string_chunk_new(1 << 16);
   return has_raw_file(files) ? generate_from_counters(files, names, &options)
                              : generate_from_samples(files, names, &options);

@@ -99,6 +99,34 @@ same_code() {
   equals "$(records --binary calls.debug calls.txt)" "$expected"
 }
 
+@test "the debug file of another build is refused, by its CRC if there is no build id" {
+  probed calls -Wl,--build-id=none "$HERE/calls.c"
+  expected=$(records calls.txt)
+  objcopy --only-keep-debug calls calls.debug
+  objcopy --strip-all --add-gnu-debuglink=calls.debug calls
+  touch calls.txt
+  equals "$(records --binary calls.debug calls.txt)" "$expected"
+  # The same code under other names.
+  with_plugin -O2 "$ARG-probes" -Wl,--build-id=none -Dlow=lower "$HERE/calls.c" breakpoint.o -o other
+  objcopy --only-keep-debug other calls.debug
+  fails_with "calls.debug is of another build: the CRC of the debug link differs" calls.txt
+  fails_with "calls.debug is of another build: the CRC" --binary calls calls.txt
+  fails_with "the CRC of the debug link differs" --binary calls --binary calls.debug calls.txt
+  fails_with "whose debug link has another CRC" --binary calls.debug calls.txt
+}
+
+@test "a debug link is followed from behind a symbolic link, and past a file of its own name" {
+  probed calls -Wl,--build-id "$HERE/calls.c"
+  expected=$(records calls.txt)
+  mkdir .debug bin
+  objcopy --only-keep-debug calls .debug/calls
+  objcopy --strip-all --add-gnu-debuglink=.debug/calls calls
+  ln -s ../calls bin/current
+  sed "s|$PWD/calls|/elsewhere/calls|" calls.txt >moved.txt
+  equals "$(records --binary calls moved.txt)" "$expected"
+  equals "$(records --binary bin/current moved.txt)" "$expected"
+}
+
 @test "a program optimised with a profile yields the same calls again" {
   train calls.prof "$HERE/calls.c"
   probed first "$HERE/calls.c"

@@ -18,8 +18,9 @@ struct binaries {
   GStringChunk *names;
   GPtrArray *entries;
   bool were_named;
-  const char *deleted;     /* Interned. */
-  GHashTable *known_files; /* From "BUILD-ID PATH" to an entry or NULL. */
+  const char *deleted, *stale_link; /* Interned. */
+  GHashTable *frameless;            /* From an address to whether it is. */
+  GHashTable *known_files;          /* From "BUILD-ID PATH" to an entry or NULL. */
 };
 
 static void free_entry(void *data) {
@@ -31,15 +32,19 @@ static void free_entry(void *data) {
 
 struct binaries *binaries_new(struct code *code, GStringChunk *names) {
   struct binaries *binaries = g_new(struct binaries, 1);
-  *binaries =
-      (struct binaries){code,  names, g_ptr_array_new_with_free_func(free_entry),
-                        false, NULL,  g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+  *binaries = (struct binaries){.code = code,
+                                .names = names,
+                                .entries = g_ptr_array_new_with_free_func(free_entry),
+                                .frameless = g_hash_table_new(NULL, NULL),
+                                .known_files =
+                                    g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
   return binaries;
 }
 
 void binaries_free(struct binaries *binaries) {
   g_ptr_array_unref(binaries->entries);
   g_hash_table_unref(binaries->known_files);
+  g_hash_table_unref(binaries->frameless);
   g_free(binaries);
 }
 
@@ -73,6 +78,12 @@ bool binaries_add(struct binaries *binaries, const char *path, GError **error) {
       binary_join(entry->binary, binary);
       return true;
     }
+  FOR_EACH_POINTER (struct entry, entry, binaries->entries)
+    if (binary_disowns(entry->binary, binary) || binary_disowns(binary, entry->binary)) {
+      binary_free(binary);
+      return fail(error, "%s: is of another build than %s: the CRC of the debug link differs", path,
+                  entry->binary->path);
+    }
   add_entry(binaries, binary);
   return true;
 }
@@ -95,6 +106,8 @@ static bool load_entry(struct binaries *binaries, struct entry *entry, GError **
                 "%s: was compiled with probes but has no table of their addresses; with -flto, "
                 "-fplugin=csspgo.so must be on the link line too",
                 binary->path);
+  if (!units && !binary->dwarf && binary->stale_link)
+    return fail(error, "%s", binary->stale_link);
   if (!units && !binary->dwarf)
     return fail(error,
                 "%s: has neither probes nor DWARF; build it with -fplugin-arg-csspgo-probes or -g, "
@@ -165,6 +178,15 @@ static struct entry *identify(struct binaries *binaries, const struct traced_fil
     entry = add_entry(binaries, g_steal_pointer(&on_disk));
   if (!entry && !binaries->were_named && !is_file && file->build_id && file->path[0] == '/')
     binaries->deleted = g_string_chunk_insert_const(binaries->names, file->path);
+  if (!entry && on_disk && on_disk->stale_link)
+    binaries->stale_link = g_string_chunk_insert_const(binaries->names, on_disk->stale_link);
+  if (entry && on_disk && is_older && binary_disowns(on_disk, entry->binary)) {
+    g_free(entry->other_build);
+    entry->other_build = g_strdup_printf(
+        "%s: the trace is of another build: it ran %s, whose debug link has another CRC",
+        entry->binary->path, file->path);
+    entry = NULL;
+  }
   if (entry && (entry = unless_other_build(entry, file->path, build_id))) {
     entry->is_mapped = true;
     entry->is_confirmed |= is_same_build(file->build_id, entry->binary->build_id);
@@ -184,6 +206,20 @@ bool binaries_find(struct binaries *binaries, const struct traced_file *file,
   return binaries_load(binaries, error);
 }
 
+bool binaries_is_frameless(struct binaries *binaries, uint64_t address) {
+  const uint64_t number = address >> ADDRESS_BITS;
+  if (number == 0 || number > binaries->entries->len)
+    return false;
+  void *is_frameless;
+  if (!g_hash_table_lookup_extended(binaries->frameless, GSIZE_TO_POINTER(address), NULL,
+                                    &is_frameless)) {
+    struct binary *binary = ((struct entry *)binaries->entries->pdata[number - 1])->binary;
+    is_frameless = GINT_TO_POINTER(binary_is_frameless(binary, address - binary->base));
+    g_hash_table_insert(binaries->frameless, GSIZE_TO_POINTER(address), is_frameless);
+  }
+  return is_frameless;
+}
+
 bool binaries_check_builds(const struct binaries *binaries, GError **error) {
   FOR_EACH_POINTER (const struct entry, entry, binaries->entries)
     if (entry->other_build && !entry->is_mapped)
@@ -200,6 +236,10 @@ bool binaries_are_unconfirmed(const struct binaries *binaries) {
 
 const char *binaries_deleted(const struct binaries *binaries) {
   return binaries->deleted;
+}
+
+const char *binaries_stale_link(const struct binaries *binaries) {
+  return binaries->stale_link;
 }
 
 char *binaries_list(const struct binaries *binaries) {

@@ -30,12 +30,17 @@ struct traced_file {
 bool binaries_find(struct binaries *binaries, const struct traced_file *file,
                    const struct binary **found, GError **error);
 
+/* As binary_is_frameless, for an address of struct code. */
+bool binaries_is_frameless(struct binaries *binaries, uint64_t address);
+
 /* Fail if traces had only another build of some binary. */
 bool binaries_check_builds(const struct binaries *binaries, GError **error);
 /* Whether some binary was found by its name alone, or never. */
 bool binaries_are_unconfirmed(const struct binaries *binaries);
 /* A file that ran, and was gone before it could be searched for probes; or NULL. */
 const char *binaries_deleted(const struct binaries *binaries);
+/* The message about a file that ran and whose debug file is of another build; or NULL. */
+const char *binaries_stale_link(const struct binaries *binaries);
 /* Their paths, for a message; empty if there are none.  The caller frees the text. */
 char *binaries_list(const struct binaries *binaries);
 

@@ -122,6 +122,11 @@ const struct branch_insn *code_insn_at(const struct code *code, uint64_t address
   return compiled ? site_at(compiled, address) : NULL;
 }
 
+const struct branch_insn *code_call_before(const struct code *code, uint64_t address) {
+  const struct branch_insn *insn = code_insn_at(code, address - 1);
+  return insn && insn->kind == INSN_CALL ? insn : NULL;
+}
+
 const struct shape_call *function_call_at(const struct function *function,
                                           struct location location) {
   const struct shape *shape = function->shape;

@@ -74,6 +74,8 @@ struct binary_function *code_function_at(const struct code *code, uint64_t addre
 struct binary_function *code_function_of_symbol(const struct code *code, uint32_t symbol);
 /* The call or return whose instruction covers ADDRESS. */
 const struct branch_insn *code_insn_at(const struct code *code, uint64_t address);
+/* The call that returns to ADDRESS, or to the byte after it, as DWARF unwinders have it. */
+const struct branch_insn *code_call_before(const struct code *code, uint64_t address);
 
 /* The call that FUNCTION's shape has at LOCATION, if it has a shape and such a call. */
 const struct shape_call *function_call_at(const struct function *function,

@@ -1,137 +1,287 @@
 #include "profile/collect/samples/mappings.h"
 
-struct region {
-  uint64_t start, size;
-  uint64_t address, offset; /* Of START: in struct code, and in the file. */
-  uint32_t process;
-};
+#include "profile/collect/samples/processes.h"
+
+#include <string.h>
+#include <unistd.h>
 
 struct mappings {
-  GHashTable *by_process; /* To a sorted GArray of regions.  NO_PROCESS has those of all. */
-  GHashTable *by_path;    /* To the latest region. */
-  bool has_any;
+  GHashTable *processes;
+  GArray *all;                 /* The profiled regions of any process. */
+  GHashTable *by_path;         /* To the latest profiled region. */
+  GHashTable *segment_offsets; /* From a debug file to a GArray of where its segments were found. */
   const struct binary *first;
+  uint64_t lowest_address, offsets_end; /* Of profiled code, and of any file's. */
+  bool has_any, is_contested, were_mixed;
 };
 
-static GArray *regions_of(struct mappings *mappings, uint32_t process) {
-  GArray *regions = g_hash_table_lookup(mappings->by_process, GUINT_TO_POINTER(process));
-  if (!regions)
-    g_hash_table_insert(mappings->by_process, GUINT_TO_POINTER(process),
-                        regions = g_array_new(false, false, sizeof(struct region)));
-  return regions;
-}
-
 struct mappings *mappings_new(const struct binary *first) {
-  struct mappings *mappings = g_new0(struct mappings, 1);
-  mappings->by_process = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
-  mappings->by_path = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-  mappings->first = first;
-  GArray *all = regions_of(mappings, NO_PROCESS);
-  if (first) {
-    const struct region linked = {0, UINT64_C(1) << ADDRESS_BITS, first->base, 0, NO_PROCESS};
-    g_array_append_val(all, linked);
-  }
+  struct mappings *mappings = g_new(struct mappings, 1);
+  *mappings = (struct mappings){
+      .processes = processes_new(),
+      .all = g_array_new(false, false, sizeof(struct region)),
+      .by_path = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+      .segment_offsets = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
+      .first = first,
+      .lowest_address = UINT64_MAX};
+  if (!first)
+    return mappings;
+  const struct region linked = {0, UINT64_C(1) << ADDRESS_BITS, first->base, 0, first, "", 0};
+  g_array_append_val(mappings->all, linked);
+  FOR_EACH_ELEMENT (const struct segment, segment, first->segments)
+    if (segment->bytes && segment->address != segment->offset) {
+      mappings->lowest_address = MIN(mappings->lowest_address, segment->address);
+      mappings->offsets_end = MAX(mappings->offsets_end, segment->offset + segment->size);
+    }
   return mappings;
 }
 
 void mappings_free(struct mappings *mappings) {
-  g_hash_table_unref(mappings->by_process);
+  g_hash_table_unref(mappings->processes);
+  g_array_unref(mappings->all);
   g_hash_table_unref(mappings->by_path);
+  g_hash_table_unref(mappings->segment_offsets);
   g_free(mappings);
 }
 
-/* Another process's foreign file does not unmap what this one runs at the same address. */
-static void replace_regions(GArray *regions, const struct region *region, bool is_profiled) {
-  uint32_t at = count_before(regions, count_add(region->start, region->size));
-  for (; at > 0; at--) {
-    const struct region *old = &g_array_index(regions, struct region, at - 1);
-    if (count_add(old->start, old->size) <= region->start)
-      break;
-    if (is_profiled || old->process == region->process)
-      g_array_remove_index(regions, at - 1);
+/* A debug file lacks the offsets of its segments.  The loader maps each whole and in order, so the
+   first mappings show them. */
+static bool debug_file_address(struct mappings *mappings, const struct binary *binary,
+                               uint64_t offset, uint64_t *address) {
+  GArray *offsets = g_hash_table_lookup(mappings->segment_offsets, binary);
+  if (!offsets)
+    g_hash_table_insert(mappings->segment_offsets, (void *)binary,
+                        offsets = g_array_new(false, false, sizeof(uint64_t)));
+  for (uint32_t i = 0; i < binary->segments->len; i++) {
+    if (i == offsets->len)
+      g_array_append_val(offsets, offset);
+    const struct segment *segment = &g_array_index(binary->segments, struct segment, i);
+    const uint64_t slack = segment->address % sysconf(_SC_PAGESIZE);
+    const uint64_t first = g_array_index(offsets, uint64_t, i);
+    if (offset < count_add(first, slack + segment->size)) {
+      *address = segment->address - slack + (offset - first);
+      return true;
+    }
   }
-  if (is_profiled)
-    g_array_insert_vals(regions, at, region, 1);
+  return false;
+}
+
+static struct region region_of(struct mappings *mappings, const struct trace_mapping *mapping,
+                               const struct binary *binary) {
+  struct region region = {.start = mapping->start,
+                          .size = mapping->size,
+                          .offset = mapping->offset,
+                          .path = mapping->path,
+                          .process = mapping->process};
+  if (binary && mapping->size >> ADDRESS_BITS == 0 &&
+      (binary_has_code(binary)
+           ? binary_mapping_address(binary, region.offset, &region.address)
+           : debug_file_address(mappings, binary, region.offset, &region.address))) {
+    region.binary = binary;
+    region.address += binary->base;
+  }
+  return region;
+}
+
+static bool is_anonymous(const char *path) {
+  return strcmp(path, "//anon") == 0 || g_str_has_prefix(path, "/anon_hugepage");
+}
+
+/* A program is never unloaded, so such memory is a copy of its code, as for huge pages. */
+static bool copies_program(const GArray *regions, const struct trace_mapping *mapping) {
+  const struct region *old = region_at(regions, mapping->start);
+  return old && old->binary && old->binary->is_program && is_anonymous(mapping->path);
+}
+
+/* Another process's foreign file does not unmap what this one runs at the same address. */
+static void add_to_all(struct mappings *mappings, const struct region *region) {
+  const struct region *old = region_from(mappings->all, region->start);
+  const bool overlaps = old && old->binary && old->start < count_add(region->start, region->size);
+  const bool is_own = overlaps && old->process == region->process;
+  if (overlaps && !is_own && region->process != NO_PROCESS)
+    mappings->is_contested |=
+        !region->binary || old->address - old->start != region->address - region->start;
+  if (region->binary || is_own)
+    regions_insert(mappings->all, region);
 }
 
 void mappings_add(struct mappings *mappings, const struct trace_mapping *mapping,
                   const struct binary *binary) {
-  if (!mappings->has_any)
-    g_array_set_size(regions_of(mappings, NO_PROCESS), 0);
+  if (!mappings->has_any) {
+    g_array_set_size(mappings->all, 0);
+    mappings->lowest_address = UINT64_MAX;
+    mappings->offsets_end = 0;
+  }
   mappings->has_any = true;
-  struct region region = {mapping->start, mapping->size, 0, mapping->offset, mapping->process};
-  const bool is_profiled = binary && mapping->size >> ADDRESS_BITS == 0 &&
-                           binary_mapping_address(binary, mapping->offset, &region.address);
-  if (is_profiled) {
-    region.address += binary->base;
-    g_hash_table_insert(mappings->by_path, g_strdup(mapping->path),
-                        g_memdup2(&region, sizeof region));
+  const struct region region = region_of(mappings, mapping, binary);
+  if (region.binary) {
+    g_hash_table_insert(mappings->by_path, (void *)region.path, g_memdup2(&region, sizeof region));
+    mappings->lowest_address = MIN(mappings->lowest_address, region.start);
   }
-  replace_regions(regions_of(mappings, mapping->process), &region, is_profiled);
-  replace_regions(regions_of(mappings, NO_PROCESS), &region, is_profiled);
+  /* The kernel's mappings are of no process. */
+  if (mapping->process != NO_PROCESS && mapping->thread != NO_PROCESS) {
+    GArray *regions =
+        processes_get(mappings->processes, mapping->process, mapping->thread)->regions;
+    if (copies_program(regions, mapping))
+      return;
+    regions_insert(regions, &region);
+    if (!is_anonymous(region.path))
+      mappings->offsets_end = MAX(mappings->offsets_end, count_add(region.offset, region.size));
+  }
+  add_to_all(mappings, &region);
 }
 
-void mappings_fork(struct mappings *mappings, uint32_t parent, uint32_t child) {
-  GArray *regions = g_hash_table_lookup(mappings->by_process, GUINT_TO_POINTER(parent));
-  if (regions && child != parent && child != NO_PROCESS)
-    g_hash_table_insert(mappings->by_process, GUINT_TO_POINTER(child), g_array_copy(regions));
+void mappings_change_task(struct mappings *mappings, const struct trace_task *task) {
+  processes_change_task(mappings->processes, task);
 }
 
-/* *LATEST is tried first, and becomes the region that holds ADDRESS if one does. */
-static inline uint64_t translate(const GArray *regions, const struct region **latest,
-                                 uint64_t address) {
-  if (address - (*latest)->start >= (*latest)->size) {
-    const uint32_t count = count_before(regions, count_add(address, 1));
-    const struct region *region = count ? &g_array_index(regions, struct region, count - 1) : NULL;
-    if (!region || address - region->start >= region->size)
+bool mappings_were_mixed(const struct mappings *mappings) {
+  return mappings->were_mixed;
+}
+
+bool mappings_overlap_offsets(const struct mappings *mappings) {
+  return mappings->lowest_address < mappings->offsets_end;
+}
+
+/* The look-ups for one sample. */
+struct view {
+  const struct mappings *mappings;
+  const GArray *regions;
+  bool may_lack_regions;       /* Those that it inherited. */
+  const struct region *latest; /* The profiled region of the last address in one. */
+};
+
+static struct view view_of(struct mappings *mappings, const struct trace_sample *sample) {
+  static const struct region nowhere;
+  const struct process *process =
+      mappings->has_any ? processes_find(mappings->processes, sample->process) : NULL;
+  mappings->were_mixed |= !process && mappings->is_contested;
+  return (struct view){mappings, process ? process->regions : mappings->all,
+                       process && !process->is_complete, &nowhere};
+}
+
+static const struct region *find_address(const struct view *view, uint64_t address) {
+  const struct region *region = region_at(view->regions, address);
+  return region || !view->may_lack_regions ? region : region_at(view->mappings->all, address);
+}
+
+static bool has_offset(const struct region *region, uint64_t offset) {
+  return offset - region->offset < region->size;
+}
+
+/* In any file if PATH is NULL. */
+static const struct region *find_offset(const struct view *view, const char *path,
+                                        uint64_t offset) {
+  FOR_EACH_ELEMENT (const struct region, region, view->regions)
+    if ((path ? region->path == path : !is_anonymous(region->path)) && has_offset(region, offset))
+      return region;
+  const struct region *region = g_hash_table_lookup(view->mappings->by_path, path);
+  return region && has_offset(region, offset) ? region : NULL;
+}
+
+static inline uint64_t translate_address(struct view *view, uint64_t address) {
+  if (address - view->latest->start >= view->latest->size) {
+    const struct region *region = find_address(view, address);
+    if (!region || !region->binary)
       return FOREIGN_ADDRESS;
-    *latest = region;
+    view->latest = region;
   }
-  return (*latest)->address + (address - (*latest)->start);
+  return view->latest->address + (address - view->latest->start);
 }
 
 static uint64_t translate_offset(const struct region *region, uint64_t offset) {
-  return offset - region->offset < region->size ? region->address + (offset - region->offset)
-                                                : FOREIGN_ADDRESS;
+  return region && region->binary && has_offset(region, offset)
+             ? region->address + (offset - region->offset)
+             : FOREIGN_ADDRESS;
 }
 
-/* Without mappings, a frame that names its file can still be placed by its offset. */
-static uint64_t translate_unmapped(const struct binary *binary, const struct trace_frame *frame) {
+/* Without mappings, a frame that names its file can still be placed. */
+static uint64_t translate_unmapped(const struct binary *binary, const struct trace_frame *frame,
+                                   enum frame_form form) {
   if (!binary || !binary_is_named(binary, frame->file))
     return FOREIGN_ADDRESS;
   FOR_EACH_ELEMENT (const struct segment, segment, binary->segments)
-    if (segment->bytes && frame->address - segment->offset < segment->size)
+    if (form != FORM_ADDRESSES && segment->bytes &&
+        frame->address - segment->offset < segment->size)
       return binary->base + segment->address + (frame->address - segment->offset);
-  return binary_segment_at(binary, frame->address) ? binary->base + frame->address
-                                                   : FOREIGN_ADDRESS;
+  return form != FORM_OFFSETS && binary_segment_at(binary, frame->address)
+             ? binary->base + frame->address
+             : FOREIGN_ADDRESS;
 }
 
-void mappings_translate(const struct mappings *mappings, struct trace_sample *sample) {
-  const GArray *regions =
-      g_hash_table_lookup(mappings->by_process, GUINT_TO_POINTER(sample->process));
-  if (!regions)
-    regions = g_hash_table_lookup(mappings->by_process, GUINT_TO_POINTER(NO_PROCESS));
-  static const struct region nowhere;
-  const struct region *latest = &nowhere;
+static uint64_t translate_named(struct view *view, const struct trace_frame *frame,
+                                enum frame_form form) {
+  if (!view->mappings->has_any)
+    return translate_unmapped(view->mappings->first, frame, form);
+  /* perf's name for anonymous memory, where it prints addresses. */
+  if (!g_hash_table_contains(view->mappings->by_path, frame->file))
+    return g_str_has_prefix(frame->file, "/tmp/perf-") && g_str_has_suffix(frame->file, ".map")
+               ? translate_address(view, frame->address)
+               : FOREIGN_ADDRESS;
+  const uint64_t address =
+      form == FORM_OFFSETS ? FOREIGN_ADDRESS : translate_address(view, frame->address);
+  if (address != FOREIGN_ADDRESS && view->latest->path == frame->file)
+    return address;
+  return form == FORM_ADDRESSES
+             ? FOREIGN_ADDRESS
+             : translate_offset(find_offset(view, frame->file, frame->address), frame->address);
+}
+
+void mappings_translate(struct mappings *mappings, struct trace_sample *sample,
+                        enum frame_form form) {
+  struct view view = view_of(mappings, sample);
   for (uint32_t i = sample->branches->len; i-- > 0;) {
     struct branch *branch = &g_array_index(sample->branches, struct branch, i);
-    branch->from = translate(regions, &latest, branch->from);
-    branch->to = translate(regions, &latest, branch->to);
+    branch->from = translate_address(&view, branch->from);
+    branch->to = translate_address(&view, branch->to);
   }
 
   /* An offset in no named file can be tried in that of the branches, which will expose a wrong
      guess. */
-  const struct region *guess = latest;
+  const struct region *guess = view.latest;
   FOR_EACH_ELEMENT (struct trace_frame, frame, sample->frames) {
-    const bool is_named = frame->file && *frame->file;
-    if (is_named && !mappings->has_any) {
-      frame->address = translate_unmapped(mappings->first, frame);
+    if (frame->file && *frame->file) {
+      frame->address = translate_named(&view, frame, form);
       continue;
     }
-    const struct region *file = is_named      ? g_hash_table_lookup(mappings->by_path, frame->file)
-                                : frame->file ? &nowhere
-                                              : guess;
-    const uint64_t address = file ? translate(regions, &latest, frame->address) : FOREIGN_ADDRESS;
-    frame->address = address || !file ? address : translate_offset(file, frame->address);
+    const uint64_t address =
+        form == FORM_OFFSETS ? FOREIGN_ADDRESS : translate_address(&view, frame->address);
+    frame->address = address != FOREIGN_ADDRESS || frame->file || form == FORM_ADDRESSES
+                         ? address
+                         : translate_offset(guess, frame->address);
   }
+}
+
+static enum frame_form only_form(bool is_address, bool is_offset) {
+  return is_address == is_offset ? FORM_UNKNOWN : is_address ? FORM_ADDRESSES : FORM_OFFSETS;
+}
+
+static enum frame_form form_of(const struct view *view, const struct trace_frame *frame,
+                               bool is_leaf) {
+  const struct binary *first = view->mappings->first;
+  if (frame->file && !*frame->file)
+    return FORM_UNKNOWN;
+  if (!view->mappings->has_any)
+    return frame->file ? only_form(translate_unmapped(first, frame, FORM_ADDRESSES),
+                                   translate_unmapped(first, frame, FORM_OFFSETS))
+                       : FORM_ADDRESSES;
+  const struct region *region = find_address(view, frame->address);
+  const bool is_address =
+      region && (frame->file ? region->path == frame->file : !is_anonymous(region->path));
+  /* A stack may end in numbers that are neither. */
+  if (!is_address && !frame->file && !is_leaf)
+    return FORM_UNKNOWN;
+  return only_form(is_address, find_offset(view, frame->file, frame->address));
+}
+
+enum frame_form mappings_frame_form(struct mappings *mappings, const struct trace_sample *sample) {
+  const struct view view = view_of(mappings, sample);
+  const struct trace_frame *frames = (const void *)sample->frames->data;
+  if (sample->frames->len && sample->branches->len &&
+      frames[0].address == g_array_index(sample->branches, struct branch, 0).to)
+    return FORM_ADDRESSES;
+  enum frame_form form = FORM_UNKNOWN;
+  for (uint32_t i = 0; i < sample->frames->len && form == FORM_UNKNOWN; i++)
+    form = form_of(&view, &frames[i], i == 0);
+  return form;
 }

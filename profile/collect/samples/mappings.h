@@ -12,12 +12,25 @@ struct mappings;
 struct mappings *mappings_new(const struct binary *first);
 void mappings_free(struct mappings *mappings);
 
-/* BINARY is NULL for any other file.  A mapping replaces those that it overlaps. */
+/* BINARY is NULL for any other file.  A mapping replaces the parts of those that it overlaps. */
 void mappings_add(struct mappings *mappings, const struct trace_mapping *mapping,
                   const struct binary *binary);
-void mappings_fork(struct mappings *mappings, uint32_t parent, uint32_t child);
+void mappings_change_task(struct mappings *mappings, const struct trace_task *task);
 
-/* Turn SAMPLE's addresses into those of struct code. */
-void mappings_translate(const struct mappings *mappings, struct trace_sample *sample);
+/* Whether a sample of no known process came after two processes had mapped different code at one
+   address. */
+bool mappings_were_mixed(const struct mappings *mappings);
+
+/* What a stack holds.  Some versions of perf, 6.1 among them, print offsets in the file. */
+enum frame_form { FORM_UNKNOWN, FORM_ADDRESSES, FORM_OFFSETS };
+
+/* Whether some number is both an address of profiled code and an offset of mapped code. */
+bool mappings_overlap_offsets(const struct mappings *mappings);
+/* The only form that fits the stack of SAMPLE, if only one does. */
+enum frame_form mappings_frame_form(struct mappings *mappings, const struct trace_sample *sample);
+
+/* Turn SAMPLE's addresses into those of struct code.  FORM_UNKNOWN tries both, addresses first. */
+void mappings_translate(struct mappings *mappings, struct trace_sample *sample,
+                        enum frame_form form);
 
 #endif

@@ -27,6 +27,9 @@ bool collector_read(struct sample_collector *collector, const char *path, trace_
 /* How many samples were used, and why the others were not: one line, which the caller frees. */
 char *collector_account(const struct sample_collector *collector);
 
+/* What may have made the counts worse, a line each.  The caller frees the array. */
+GPtrArray *collector_warnings(const struct sample_collector *collector);
+
 /* The profile of all that was read, after which nothing more can be.  NULL if no sample was usable,
    or they are of another build; the message says why. */
 struct profile *collector_profile(struct sample_collector *collector, GError **error);

@@ -2,6 +2,8 @@
    call by popping a frame and a return by pushing one, gives the stack at each earlier moment. */
 #include "profile/collect/samples/unwind.h"
 
+#include "profile/collect/samples/lost_callers.h"
+
 #include <string.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -28,6 +30,7 @@ struct frame {
 
 struct unwinder {
   GHashTable *pushes, *return_addresses, *steps; /* Sets of the structs of those names. */
+  struct lost_callers *lost_callers;
   struct frame *frames;
   size_t depth, capacity;
 };
@@ -69,6 +72,7 @@ struct sample_counts *sample_counts_new(const struct code *code) {
   counts->unwinder->pushes = new_pushes();
   counts->unwinder->return_addresses = new_return_addresses();
   counts->unwinder->steps = new_steps();
+  counts->unwinder->lost_callers = lost_callers_new(code);
   return counts;
 }
 
@@ -76,6 +80,7 @@ void sample_counts_free(struct sample_counts *counts) {
   g_hash_table_unref(counts->unwinder->pushes);
   g_hash_table_unref(counts->unwinder->return_addresses);
   g_hash_table_unref(counts->unwinder->steps);
+  lost_callers_free(counts->unwinder->lost_callers);
   g_free(counts->unwinder->frames);
   g_free(counts->unwinder);
   g_hash_table_unref(counts->steps);
@@ -127,11 +132,6 @@ static void push(struct unwinder *unwinder, const struct branch_insn *call) {
   unwinder->frames[unwinder->depth++] = frame;
 }
 
-static const struct branch_insn *call_before(const struct code *code, uint64_t address) {
-  const struct branch_insn *insn = code_insn_at(code, address - 1);
-  return insn && insn->kind == INSN_CALL ? insn : NULL;
-}
-
 /* INNER is the frame that returns to ADDRESS.  After the kernel or a signal, any address may. */
 static const struct branch_insn *frame_call(struct sample_counts *counts, uint64_t address,
                                             uint64_t inner) {
@@ -141,7 +141,7 @@ static const struct branch_insn *frame_call(struct sample_counts *counts, uint64
       g_hash_table_lookup(counts->unwinder->return_addresses, &address);
   if (known)
     return known->call;
-  const struct return_address found = {address, call_before(counts->code, address)};
+  const struct return_address found = {address, code_call_before(counts->code, address)};
   if (inner == FOREIGN_ADDRESS)
     return found.call;
   add_copy(counts->unwinder->return_addresses, &found, sizeof found);
@@ -169,7 +169,7 @@ static void classify(struct sample_counts *counts, struct step *step) {
   if (target && target->entry == step->to && (!source || (step->insn && !is_return)))
     step->entered = target;
   else if (is_return || !source)
-    step->returns_to = call_before(counts->code, step->to);
+    step->returns_to = code_call_before(counts->code, step->to);
   step->touches_code = source || target;
   if (source && target) {
     const bool fits =
@@ -214,6 +214,54 @@ static void undo(struct unwinder *unwinder, const struct step *step) {
   }
 }
 
+static const struct branch_insn *innermost_call(const struct unwinder *unwinder) {
+  return unwinder->depth ? unwinder->frames[unwinder->depth - 1].call : NULL;
+}
+
+/* The newest call among BRANCHES that has not returned, if they show it within the code. */
+static const struct branch_insn *open_call(struct sample_counts *counts, const GArray *array) {
+  const struct branch *branches = (const void *)array->data;
+  struct step *step = NULL;
+  for (uint32_t i = 0, returns = 0; i < array->len; i++) {
+    if (branches[i].from == FOREIGN_ADDRESS && branches[i].to == FOREIGN_ADDRESS)
+      continue;
+    step = find_step(counts, step, &branches[i],
+                     i + 1 < array->len ? branches[i + 1].to : FOREIGN_ADDRESS);
+    if (step->insn && step->insn->kind == INSN_CALL) {
+      if (returns-- == 0)
+        return step->insn;
+    } else if (step->returns_to) {
+      returns++;
+    } else if (step->insn ? step->insn->kind == INSN_RETURN : step->entered != NULL) {
+      break;
+    }
+  }
+  return NULL;
+}
+
+/* Put back the call that led to LEAF, if the stack lacks it: the one that the branches show, or
+   the only one that fits. */
+static void restore_caller(struct sample_counts *counts, const struct trace_sample *sample,
+                           const struct binary_function *leaf, bool lacks_caller) {
+  struct unwinder *unwinder = counts->unwinder;
+  const struct branch_insn *outer = innermost_call(unwinder);
+  if (outer && outer->callee == leaf->symbol)
+    return;
+  struct lost_caller lost =
+      outer ? lost_callers_find(unwinder->lost_callers, outer, leaf) : (struct lost_caller){0};
+  if (!lost.is_lost && !lacks_caller)
+    return;
+  const struct branch_insn *seen = open_call(counts, sample->branches);
+  if (seen && seen == outer)
+    return;
+  if (seen || lost.call) {
+    push(unwinder, seen ? seen : lost.call);
+    return;
+  }
+  unwinder->depth = 0;
+  counts->without_caller = count_add(counts->without_caller, sample->repeats);
+}
+
 static void count_step(struct sample_counts *counts, struct step *step, const struct stack *before,
                        const struct stack *after, uint64_t repeats) {
   struct step_count *count = step->latest;
@@ -226,7 +274,7 @@ static void count_step(struct sample_counts *counts, struct step *step, const st
 }
 
 static enum sample_kind add_branches(struct sample_counts *counts,
-                                     const struct trace_sample *sample) {
+                                     const struct trace_sample *sample, bool lacks_caller) {
   const struct branch *branches = (const void *)sample->branches->data;
   const uint32_t length = sample->branches->len;
   /* Hardware takes the stack a little late, by when it may be another. */
@@ -237,6 +285,8 @@ static enum sample_kind add_branches(struct sample_counts *counts,
                                  g_array_index(sample->frames, struct trace_frame, 0).address);
   if (unwinds)
     load_stack(counts, sample->frames, !newest);
+  if (unwinds && newest)
+    restore_caller(counts, sample, newest, lacks_caller);
 
   enum sample_kind kind = SAMPLE_ELSEWHERE;
   struct step *step = NULL;
@@ -255,12 +305,14 @@ static enum sample_kind add_branches(struct sample_counts *counts,
   return kind;
 }
 
-static enum sample_kind add_address(struct sample_counts *counts,
-                                    const struct trace_sample *sample) {
+static enum sample_kind add_address(struct sample_counts *counts, const struct trace_sample *sample,
+                                    bool lacks_caller) {
   const uint64_t address = g_array_index(sample->frames, struct trace_frame, 0).address;
-  if (!code_function_at(counts->code, address))
+  const struct binary_function *leaf = code_function_at(counts->code, address);
+  if (!leaf)
     return SAMPLE_ELSEWHERE;
   load_stack(counts, sample->frames, false);
+  restore_caller(counts, sample, leaf, lacks_caller);
   const struct address_count key = {address, current_stack(counts->unwinder), 0};
   struct address_count *count = g_hash_table_lookup(counts->addresses, &key);
   count = count ? count : add_copy(counts->addresses, &key, sizeof key);
@@ -268,11 +320,12 @@ static enum sample_kind add_address(struct sample_counts *counts,
   return SAMPLE_ADDRESS;
 }
 
-enum sample_kind sample_counts_add(struct sample_counts *counts,
-                                   const struct trace_sample *sample) {
+enum sample_kind sample_counts_add(struct sample_counts *counts, const struct trace_sample *sample,
+                                   bool lacks_caller) {
   counts->unwinder->depth = 0;
   counts->has_stacks |= sample->has_stack;
   if (!sample->repeats || (!sample->branches->len && !sample->frames->len))
     return SAMPLE_EMPTY;
-  return sample->branches->len ? add_branches(counts, sample) : add_address(counts, sample);
+  return sample->branches->len ? add_branches(counts, sample, lacks_caller)
+                               : add_address(counts, sample, lacks_caller);
 }

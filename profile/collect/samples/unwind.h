@@ -45,6 +45,7 @@ struct sample_counts {
   bool has_stacks;
   /* Distinct branches and return addresses within the code that it can and cannot explain. */
   uint64_t fitting, unfitting;
+  uint64_t without_caller;   /* Samples whose stack lacks a call that could not be put back. */
   struct unwinder *unwinder; /* Private. */
 };
 
@@ -60,7 +61,9 @@ enum sample_kind {
 struct sample_counts *sample_counts_new(const struct code *code);
 void sample_counts_free(struct sample_counts *counts);
 
-/* SAMPLE's addresses are those of struct code. */
-enum sample_kind sample_counts_add(struct sample_counts *counts, const struct trace_sample *sample);
+/* SAMPLE's addresses are those of struct code.  LACKS_CALLER says that its stack is from frame
+   pointers, and that the sampled function had no frame. */
+enum sample_kind sample_counts_add(struct sample_counts *counts, const struct trace_sample *sample,
+                                   bool lacks_caller);
 
 #endif

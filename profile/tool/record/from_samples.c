@@ -22,6 +22,9 @@ int write_sampled(struct sample_collector *samples, const struct collected_optio
   g_autoptr(profile_t) profile = collector_profile(samples, &error);
   if (!profile)
     return report_error(error);
+  g_autoptr(GPtrArray) warnings = collector_warnings(samples);
+  FOR_EACH_POINTER (const char, warning, warnings)
+    report_warning("%s", warning);
   g_autofree char *account = collector_account(samples);
   fprintf(stderr, "profgen-lite: %s\n", account);
   return write_collected(profile, options);
