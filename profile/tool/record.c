@@ -2,6 +2,7 @@
 #include "profile/format/bytes/file.h"
 #include "profile/tool/record/account.h"
 #include "profile/tool/record/collected.h"
+#include "profile/tool/record/perf.h"
 #include "profile/tool/record/recorder.h"
 #include "profile/tool/record/sample.h"
 #include "profile/tool/record/supervise.h"
@@ -121,9 +122,12 @@ static int record_counters(const struct record_options *options, const char *fol
   struct recorder recorder =
       recorder_open(folder, g_environ_getenv(environment, RAW_MEMORY_VARIABLE));
   struct harvest harvest = {.folder = folder, .counters = counters, .recorder = &recorder};
-  const struct supervised_command command = {options->command, environment,
-                                             strcmp(options->collected.output.path, "-") == 0,
-                                             gather, &harvest};
+  const struct supervised_command command = {.argv = options->command,
+                                             .environment = environment,
+                                             .output_to_stderr =
+                                                 strcmp(options->collected.output.path, "-") == 0,
+                                             .poll = gather,
+                                             .data = &harvest};
   GError *error = NULL;
   int status;
   const bool has_run = supervise(&command, &status, &error);
@@ -184,9 +188,12 @@ int record_main(int argc, char **argv) {
   g_autofree char *folder = check_output(&options, &error) ? make_drop_folder(&error) : NULL;
   if (!folder)
     return report_error(error);
-  const int status = options.sampling.rate ? record_samples(options.command, &options.sampling,
-                                                            &options.collected, folder)
-                                           : record_counters(&options, folder);
+  const int status =
+      options.sampling.uses_perf
+          ? record_with_perf(options.command, &options.sampling, &options.collected, folder)
+      : options.sampling.rate
+          ? record_samples(options.command, &options.sampling, &options.collected, folder)
+          : record_counters(&options, folder);
   remove_drop_folder(folder);
   return status;
 }

@@ -1,4 +1,4 @@
-/* What `generate` and `record --sample` do with samples. */
+/* What `generate` and `record` do with samples. */
 #ifndef CSSPGO_TOOL_RECORD_FROM_SAMPLES_H
 #define CSSPGO_TOOL_RECORD_FROM_SAMPLES_H
 

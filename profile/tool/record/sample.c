@@ -13,24 +13,40 @@
 #include <unistd.h>
 
 #define OTHER_COLLECTORS                                                                           \
-  "build with -fplugin-arg-csspgo-instrument and record without --sample, or give `perf record "   \
-  "-g` data of a probes build to `profgen-lite generate`"
+  "build with -fplugin-arg-csspgo-instrument and record without --sample, or have `perf record` "  \
+  "take the samples, with --perf"
 
-enum { OPTION_SAMPLE = 0x500, OPTION_KEEP_SAMPLES };
+#define PERF_DEFAULT_RATE 997
+
+enum { OPTION_SAMPLE = 0x500, OPTION_KEEP_SAMPLES, OPTION_PERF, OPTION_CALL_GRAPH };
 
 static error_t parse_option(int key, char *value, struct argp_state *state) {
+  static const char *const call_graphs[] = {"dwarf", "fp", NULL};
   struct sample_options *options = state->input;
   switch (key) {
   case OPTION_SAMPLE:
-    options->rate =
-        value ? parse_number(state, "--sample", value, 1, SAMPLER_MAX_RATE) : SAMPLER_DEFAULT_RATE;
+  case OPTION_PERF:
+    if (options->rate && options->uses_perf != (key == OPTION_PERF))
+      argp_error(state, "--sample and --perf exclude each other");
+    options->uses_perf = key == OPTION_PERF;
+    options->rate = options->uses_perf ? PERF_DEFAULT_RATE : SAMPLER_DEFAULT_RATE;
+    if (value)
+      options->rate = parse_number(state, options->uses_perf ? "--perf" : "--sample", value, 1,
+                                   SAMPLER_MAX_RATE);
+    return 0;
+  case OPTION_CALL_GRAPH:
+    options->call_graph = call_graphs[parse_choice(state, "--call-graph", value, call_graphs)];
     return 0;
   case OPTION_KEEP_SAMPLES:
     options->kept_folder = value;
     return 0;
   case ARGP_KEY_SUCCESS:
     if (options->kept_folder && !options->rate)
-      argp_error(state, "--keep-samples needs --sample");
+      argp_error(state, "--keep-samples needs --sample or --perf");
+    if (options->call_graph && !options->uses_perf)
+      argp_error(state, "--call-graph needs --perf");
+    if (!options->call_graph)
+      options->call_graph = call_graphs[0];
     return 0;
   default:
     return ARGP_ERR_UNKNOWN;
@@ -42,8 +58,18 @@ static const struct argp_option option_list[] = {
      "Sample a probes build instead of reading counters, HZ times a second (default " G_STRINGIFY(
          SAMPLER_DEFAULT_RATE) ")",
      0},
+    {"perf", OPTION_PERF, "HZ", OPTION_ARG_OPTIONAL,
+     "Sample a probes build with perf, about HZ times a second (default " G_STRINGIFY(
+         PERF_DEFAULT_RATE) "), with branch records if the processor has them",
+     0},
+    {"call-graph", OPTION_CALL_GRAPH, "METHOD", 0,
+     "How --perf finds callers: dwarf (the default), or fp, which costs less and needs "
+     "-fno-omit-frame-pointer",
+     0},
     {"keep-samples", OPTION_KEEP_SAMPLES, "DIR", 0,
-     "Leave the samples in the new folder DIR, as `perf script` text, one file a process", 0},
+     "Leave the samples in the new folder DIR, as `perf script` text, one file a process, or as "
+     "perf.data",
+     0},
     {0}};
 
 const struct argp sample_options_parser = {.options = option_list, .parser = parse_option};
@@ -114,8 +140,7 @@ static char *preloadable_library(const char *drop_folder, GError **error) {
   return NULL;
 }
 
-/* Traces of an earlier run would get into the profile. */
-static bool make_empty_folder(const char *path, GError **error) {
+bool make_empty_folder(const char *path, GError **error) {
   if (g_mkdir_with_parents(path, 0777) != 0 || access(path, R_OK | W_OK | X_OK) != 0)
     return fail(error, "%s: cannot keep samples there: %s", path, g_strerror(errno));
   g_autoptr(GDir) folder = g_dir_open(path, 0, error);

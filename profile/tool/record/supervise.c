@@ -1,5 +1,6 @@
 #include "profile/tool/record/supervise.h"
 
+#include "profile/tool/common/command.h"
 #include "runtime/sampler/interface.h"
 
 #include <errno.h>
@@ -9,6 +10,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -16,26 +18,39 @@
 enum { BUSY_POLL_MS = 2, IDLE_POLL_MS = 50, GRACE_SECONDS = 5 };
 enum { STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127 };
 
-/* Returns an errno.  The command gets our signals as we got them, which posix_spawn cannot do. */
+/* The command gets our signals as we got them, which posix_spawn cannot do.  It waits for a byte
+   from PARENT, and answers with an errno if it cannot be run. */
+static _Noreturn void become_command(const struct supervised_command *command, const sigset_t *mask,
+                                     bool ignores_children, int parent) {
+  char go;
+  if (read(parent, &go, 1) != 1)
+    _exit(STATUS_CANNOT_RUN);
+  if (command->output_to_stderr)
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+  signal(SIGCHLD, ignores_children ? SIG_IGN : SIG_DFL);
+  sigprocmask(SIG_SETMASK, mask, NULL);
+  execvpe(command->argv[0], command->argv, command->environment);
+  const int cause = errno;
+  _exit(write(parent, &cause, sizeof cause) < 0 ? STATUS_CANNOT_RUN : STATUS_NOT_FOUND);
+}
+
+/* Returns an errno, or -1 with ERROR set. */
 static int spawn(const struct supervised_command *command, const sigset_t *mask,
-                 bool ignores_children, pid_t *child) {
+                 bool ignores_children, pid_t *child, GError **error) {
   int ends[2], cause = 0;
-  if (pipe2(ends, O_CLOEXEC) != 0)
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
     return errno;
   *child = fork();
   if (*child == 0) {
-    if (command->output_to_stderr)
-      dup2(STDERR_FILENO, STDOUT_FILENO);
-    signal(SIGCHLD, ignores_children ? SIG_IGN : SIG_DFL);
-    sigprocmask(SIG_SETMASK, mask, NULL);
-    execvpe(command->argv[0], command->argv, command->environment);
-    cause = errno;
-    _exit(write(ends[1], &cause, sizeof cause) < 0 ? STATUS_CANNOT_RUN : STATUS_NOT_FOUND);
+    close(ends[0]);
+    become_command(command, mask, ignores_children, ends[1]);
   }
   if (*child < 0)
     cause = errno;
   close(ends[1]);
-  if (*child > 0 && read(ends[0], &cause, sizeof cause) < 0)
+  if (!cause && command->before_exec && !command->before_exec(*child, command->data, error))
+    cause = -1;
+  if (!cause && (write(ends[0], "", 1) < 0 || read(ends[0], &cause, sizeof cause) < 0))
     cause = errno;
   close(ends[0]);
   return cause;
@@ -88,7 +103,11 @@ bool supervise(const struct supervised_command *command, int *status, GError **e
   prctl(PR_SET_CHILD_SUBREAPER, 1L);
 
   pid_t child = -1;
-  const int cause = spawn(command, &original, ignores_children, &child);
+  const int cause = spawn(command, &original, ignores_children, &child, error);
+  if (cause < 0) {
+    *status = STATUS_BAD_INPUT;
+    return false;
+  }
   if (cause) {
     *status = cause == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
     return fail(error, "%s: cannot run: %s", command->argv[0], g_strerror(cause));

@@ -4,6 +4,8 @@
 
 #include "profile/model/base.h"
 
+#include <sys/types.h>
+
 /* A shell adds this to the signal that ended a command. */
 enum { STATUS_SIGNALLED = 128 };
 
@@ -12,6 +14,8 @@ struct supervised_command {
   bool output_to_stderr; /* Standard output is taken by the profile. */
   /* Called often while it runs, unless NULL.  Returns whether it found work. */
   bool (*poll)(void *data);
+  /* Unless NULL, called while the new process waits.  If it fails, the command is not run. */
+  bool (*before_exec)(pid_t process, void *data, GError **error);
   void *data;
 };
 
