@@ -82,7 +82,7 @@ refuses() {
   done
   run -0 optimize "$PROFILE" -fsyntax-only "$PROGRAMS/server.c"
   equals "$output" ""
-  equals "$(optimize "$PROFILE" -E -P "$PROGRAMS/server.c")" "$("$GCC" -O2 -E -P "$PROGRAMS/server.c")"
+  equals "$(optimize "$PROFILE" -E -P - <"$PROGRAMS/server.c")" "$("$GCC" -O2 -E -P - <"$PROGRAMS/server.c")"
 }
 
 @test "without options the plugin changes nothing" {

@@ -37,14 +37,14 @@ reads_as() {
   "$GCC" -c -xc /dev/null -o unit.o
   objcopy --add-section .csspgo_stats="$STORED/stats-1.bin" unit.o
   profgen-lite staleness --json --profile "$STORED/native-1.prof" unit.o >out.json 2>&1
-  diff <(jq . "$STORED/stats-1.json") <(jq . out.json)
+  diff <(jq . "$STORED/stats-1.json") <(jq 'del(.units_without_plugin)' out.json)
 }
 
 @test "so does its second version, with the cause" {
   "$GCC" -c -xc /dev/null -o unit.o
   objcopy --add-section .csspgo_stats="$STORED/stats-2.bin" unit.o
   profgen-lite staleness --json unit.o >out.json 2>warning
-  diff <(jq . "$STORED/stats-2.json") <(jq . out.json)
+  diff <(jq . "$STORED/stats-2.json") <(jq 'del(.units_without_plugin)' out.json)
   contains "$(cat warning)" "c.c: the profile was recorded from a build with -O0"
 }
 
