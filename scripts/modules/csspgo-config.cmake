@@ -96,27 +96,29 @@ function(_csspgo_expand result text)
 endfunction()
 
 function(_csspgo_add_flags owner target type)
-  foreach(property PLUGIN RUNTIME PROFILE)
-    get_property(${property} TARGET ${owner} PROPERTY _CSSPGO_${property})
-  endforeach()
-  set(compile ${PLUGIN} "-idirafter${_csspgo_prefix}/include")
+  get_target_property(plugin ${owner} _CSSPGO_PLUGIN)
+  get_target_property(runtime ${owner} _CSSPGO_RUNTIME)
+  get_target_property(profile ${owner} _CSSPGO_PROFILE)
+  set(compile ${plugin} "-idirafter${_csspgo_prefix}/include")
   list(TRANSFORM compile REPLACE "^.+$" "$<$<COMPILE_LANGUAGE:C,CXX>:\\0>")
   target_compile_options(${target} PRIVATE ${compile})
   # target_link_libraries would have to know which of its two signatures the project uses.
   foreach(property LINK_LIBRARIES INTERFACE_LINK_LIBRARIES)
-    set_property(TARGET ${target} APPEND PROPERTY ${property} "$<BUILD_INTERFACE:${RUNTIME}>")
+    set_property(TARGET ${target} APPEND PROPERTY ${property} "$<BUILD_INTERFACE:${runtime}>")
   endforeach()
 
   # With -flto the link compiles too.
-  list(TRANSFORM PLUGIN REPLACE "^.+$" "$<$<LINK_LANGUAGE:C,CXX>:\\0>")
+  list(TRANSFORM plugin REPLACE "^.+$" "$<$<LINK_LANGUAGE:C,CXX>:\\0>")
   if(type MATCHES "EXECUTABLE|SHARED|MODULE")
-    set_property(TARGET ${target} APPEND PROPERTY LINK_OPTIONS ${PLUGIN})
-    set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS ${PROFILE})
+    set_property(TARGET ${target} APPEND PROPERTY LINK_OPTIONS ${plugin})
+    if(profile)
+      set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS "${profile}")
+    endif()
   else()
     # For whichever target links these objects, unless it has flags of its own.
-    list(TRANSFORM PLUGIN REPLACE "^.+$"
+    list(TRANSFORM plugin REPLACE "^.+$"
          "$<BUILD_INTERFACE:$<$<NOT:$<BOOL:$<TARGET_PROPERTY:_CSSPGO_DONE>>>:\\0>>")
-    set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_OPTIONS ${PLUGIN})
+    set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_OPTIONS ${plugin})
   endif()
 endfunction()
 

@@ -100,6 +100,7 @@ END
 
 @test "CMake's training build reads what lies in the build folder, and writes only to its own" {
   cmake_project <<'END'
+option(PROFILE "The project's own" OFF)
 add_executable(app src/main.c src/collatz.c)
 csspgo_optimize(app TRAIN app 1000)
 END
@@ -128,7 +129,7 @@ import('pkgconfig').generate(shared)
 shared_module('module', 'src/collatz.c', dependencies: pgo)
 executable('app', 'src/main.c', link_with: shared, dependencies: pgo)
 END
-  meson setup build -Dcsspgo:options=probes
+  meson setup build -Dcsspgo:options=probes --fatal-meson-warnings
   ninja -C build -v >log
   linked_with_plugin log build/{app,libshared.so,libmodule.so}
   runs_right build/app

@@ -46,10 +46,10 @@ else
   endforeach
   # With -flto the link compiles too.
   link_args = flags + libraries
-  csspgo_dep = declare_dependency(compile_args: flags + f'-idirafter@folder@/../../../include',
+  csspgo_dep = declare_dependency(compile_args: flags + [f'-idirafter@folder@/../../../include'],
                                   link_args: link_args)
 endif
 
 refuse = [find_program('sh'), '-c', 'echo "This target needs -Dcsspgo:mode=$0" >&2; exit 1']
-record = get_variable('record', refuse + 'instrument')
-staleness = get_variable('staleness', refuse + 'use')
+record = get_variable('record', refuse + ['instrument'])
+staleness = get_variable('staleness', refuse + ['use'])
