@@ -83,3 +83,74 @@ END
   rebase app.prof app.c -DQUIET
   equals "$(entries_of trace app.prof) $(entries_of trace)" "50001 1"
 }
+
+# onto_is_fresh SOURCE...: app.prof, matched onto these, has the counts of training them, by context.
+onto_is_fresh() {
+  train fresh.prof "$@"
+  profgen-lite merge --onto fresh.prof -o rebased.prof app.prof
+  equals "$(contexts_of rebased.prof)" "$(contexts_of fresh.prof)"
+}
+
+contexts_of() {
+  profgen-lite merge --format=text -o - "$1" | grep -v '^#'
+}
+
+@test "--onto keeps the contexts that cross units, whatever moved or was renamed" {
+  train_before
+  onto_is_fresh app.c lib.c
+  contains "$(contexts_of rebased.prof)" " @ digits:"
+  move_and_rename
+  sed -i 's/int sum = 0;/int sum = 0; extern volatile int sink; sink = n;/; s/odd/uneven/' sums.c
+  onto_is_fresh app.c lib.c sums.c
+  cat app.c lib.c sums.c >all.c
+  onto_is_fresh all.c
+}
+
+@test "--onto follows a helper that was pulled out into another unit" {
+  train_before
+  printf '%s\n' 'int step(int, int);' \
+    'int digits(int n) { int sum = 0; for (; n; n /= 10) sum = step(sum, n); return sum; }' |
+    cat - rest >lib.c
+  printf '%s\n' "$ODD" \
+    'int step(int sum, int n) { if (n % 10 > 6) sum += odd(n) * 3; else sum ^= n; return sum; }' >step.c
+  onto_is_fresh app.c lib.c step.c
+}
+
+@test "--onto drops the counts of a removed call, says so, and warms what is newly called" {
+  train_before
+  main_calls 'sink = one(i);'
+  run -0 onto_is_fresh app.c lib.c
+  contains "$output" "of the samples match nothing"
+  main_calls 'sink = digits(i); sink = one(i); sink = spare(i);'
+  train fresh.prof app.c lib.c
+  profgen-lite merge --onto fresh.prof -o rebased.prof app.prof
+  equals "$(entries_of spare app.prof) $(entries_of spare)" "0 1000"
+}
+
+@test "--onto keeps static namesakes apart" {
+  main_calls 'sink = digits(i); sink = checksum(87);'
+  printf '%s\n' "$ODD" "int digits$DIGITS" >lib.c
+  printf '%s\n' "$ODD" "int checksum$DIGITS" >twin.c
+  train app.prof app.c lib.c twin.c
+  echo 'int two(int n) { return n; }' >>twin.c
+  onto_is_fresh app.c lib.c twin.c
+}
+
+@test "--onto matches a profile of two programs unit by unit" {
+  train_before
+  echo 'int two(int); int main(void) { return two(2); }' >tool.c
+  train tool.prof tool.c lib.c
+  profgen-lite merge -o both.prof app.prof tool.prof
+  profgen-lite merge --onto both.prof -o rebased.prof both.prof
+  equals "$(entries_of digits) $(entries_of two)" "1000 1"
+}
+
+@test "a link warms a function that another unit now calls" {
+  train_before
+  sed -i 's/^int spare/__attribute__((noipa)) &/' lib.c
+  for state in unlikely hot; do
+    [ $state = unlikely ] || main_calls 'sink = digits(i); sink = spare(i);'
+    optimize app.prof -flto -ffunction-sections -rdynamic -Wl,-Map=app.map app.c lib.c -o app
+    contains "$(cat app.map)" " .text.$state.spare"
+  done
+}

@@ -11,6 +11,7 @@
 struct onto {
   const struct profile *target;
   GPtrArray *units;
+  bool is_one_program;
   struct profile *sum; /* NULL until a unit has been matched. */
   uint64_t stats[STAT_COUNT];
   struct progress progress;
@@ -37,9 +38,10 @@ static void join_unit(struct profile **whole, struct program_staleness *program,
   rebase_result_clear(&match);
 }
 
-static void add_pile(struct onto *onto, const struct profile *pile) {
+static struct profile *match_unit_by_unit(struct onto *onto, const struct profile *pile,
+                                          struct usable_samples *samples) {
   struct catalog *catalog = catalog_new(pile);
-  g_autoptr(profile_t) whole = NULL;
+  struct profile *whole = NULL;
   struct program_staleness program = program_staleness_new();
   FOR_EACH_POINTER (const struct unit, unit, onto->units) {
     g_autoptr(profile_t) today = profile_describe_unit(onto->target, unit);
@@ -49,9 +51,20 @@ static void add_pile(struct onto *onto, const struct profile *pile) {
   catalog_free(catalog);
   program_staleness_close(&program, pile);
   const struct program_totals totals = program_totals(&program);
-  for (int i = 0; i < STAT_COUNT; i++)
-    onto->stats[i] = count_add(onto->stats[i], totals.stats[i]);
+  *samples = (struct usable_samples){totals.stats[STAT_SAMPLES], totals.stats[STAT_LOST_SAMPLES]};
   program_staleness_clear(&program);
+  return whole;
+}
+
+static void add_pile(struct onto *onto, const struct profile *pile) {
+  struct usable_samples samples;
+  const bool is_at_once = onto->is_one_program && pile->source != SOURCE_FOREIGN;
+  g_autoptr(profile_t) whole = is_at_once ? match_onto_program(pile, onto->target, &samples)
+                                          : match_unit_by_unit(onto, pile, &samples);
+  if (is_at_once)
+    progress_advance(&onto->progress, onto->units->len);
+  onto->stats[STAT_SAMPLES] = count_add(onto->stats[STAT_SAMPLES], samples.all);
+  onto->stats[STAT_LOST_SAMPLES] = count_add(onto->stats[STAT_LOST_SAMPLES], samples.lost);
   if (whole && onto->sum)
     profile_absorb(onto->sum, whole);
   else if (whole)
@@ -66,6 +79,7 @@ struct profile *match_onto(const GPtrArray *piles, const char *path, GError **er
   g_autoptr(GPtrArray) units = sorted_units(target->units);
   struct onto onto = {.target = target,
                       .units = units,
+                      .is_one_program = is_one_program(units),
                       .progress = progress_start("Matching", (uint64_t)piles->len * units->len)};
   bool is_matched =
       units->len || fail(error, "%s: --onto needs a profile with shapes, as csspgo records", path);

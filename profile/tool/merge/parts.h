@@ -40,6 +40,16 @@ bool fragment_set_finish(struct fragment_set *set, GStringChunk *names, struct s
 /* onto.c: PILES matched onto the build that the profile at PATH describes, and added up. */
 struct profile *match_onto(const GPtrArray *piles, const char *path, GError **error);
 
+/* one_program.c: the same for one pile with shapes, if the units of TARGET could be linked
+ * together. */
+struct usable_samples {
+  uint64_t all, lost;
+};
+
+bool is_one_program(const GPtrArray *units);
+struct profile *match_onto_program(const struct profile *pile, const struct profile *target,
+                                   struct usable_samples *samples);
+
 /* inputs.c: a file or a folder of them. */
 struct input {
   const char *path;
