@@ -61,8 +61,9 @@ void observe_offsets(const struct location_map *map, const struct context *folde
     graph->blocks[0].count = 0;
   for (uint32_t i = 0; i < graph->block_count; i++) {
     struct flow_block *block = &graph->blocks[i];
-    /* In code that has changed, a call that was found by name is surer than an offset. */
-    if (by_calls[i] && !(map->is_exact && block->count))
+    /* A call that was found by name is surer than an offset in code that has changed, and than a
+       line, which the optimiser lends to code from other blocks. */
+    if (by_calls[i] && (map->numbering == BY_LINE || !map->is_exact || !block->count))
       *block = (struct flow_block){by_calls[i], COUNT_ROUGH, false};
     block->leaks = is_complete && map->today->shape->blocks[i].call_count;
   }
