@@ -1,5 +1,6 @@
 #include "profile/format/format.h"
 
+#include "profile/format/afdo/afdo.h"
 #include "profile/format/bytes/file.h"
 #include "profile/format/bytes/mistaken.h"
 #include "profile/format/llvm/excerpt.h"
@@ -17,6 +18,8 @@ struct profile *profile_decode(const void *data, size_t size, const char *origin
   const char *mistaken = mistaken_kind(data, size);
   if (!size)
     fail(error, "%s: the file is empty", origin);
+  else if (afdo_recognize(data, size))
+    return afdo_decode(data, size, origin, names, error);
   else if (mistaken)
     fail(error, "%s: not a profile but %s", origin, mistaken);
   else if (native_recognize(data, size))
@@ -26,7 +29,7 @@ struct profile *profile_decode(const void *data, size_t size, const char *origin
   else if (text_recognize(data, size))
     return text_decode(data, size, origin, names, error);
   else
-    fail(error, "%s: not a profile in the native, text or extbinary format", origin);
+    fail(error, "%s: not a profile in the native, text, extbinary or afdo format", origin);
   return NULL;
 }
 
@@ -58,8 +61,11 @@ static struct profile *decode_excerpt(GBytes *bytes, const struct profile *today
                                       struct summary *summary) {
   size_t size;
   const void *data = g_bytes_get_data(bytes, &size);
-  if (g_hash_table_size(today->units) != 1 || !size || mistaken_kind(data, size) ||
-      native_recognize(data, size))
+  if (g_hash_table_size(today->units) != 1 || !size)
+    return NULL;
+  if (afdo_recognize(data, size))
+    return afdo_decode_for_unit(data, size, today, summary);
+  if (mistaken_kind(data, size) || native_recognize(data, size))
     return NULL;
   const bool is_binary = extbinary_recognize(data, size);
   struct file_facts facts = {0};

@@ -24,7 +24,7 @@ struct profile *profile_decode_bytes(GBytes *bytes, const char *origin, GStringC
    A crowd of units with its base name, or with a `main`, is left out if its symbols find it.
    Each function comes with all its contexts.  One whose parent is left out merges into the root.
    In a foreign profile, what may be the old names of its new functions count as its own.
-   llvm/excerpt.h says what is read of LLVM's formats. */
+   llvm/excerpt.h says what is read of LLVM's formats, and afdo/afdo.h of AutoFDO's. */
 bool profile_read_for_unit(const char *path, const struct profile *today,
                            struct profile_extract *extract, GError **error);
 

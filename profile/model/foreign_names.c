@@ -123,6 +123,13 @@ static bool strip_suffix(char *name) {
   return false;
 }
 
+const char *name_without_suffixes(const struct profile *profile, const char *name) {
+  g_autofree char *stem = g_strdup(name);
+  while (strip_suffix(stem))
+    continue;
+  return profile_intern(profile, stem);
+}
+
 /* The static "helper" that Clang, even in C, calls "_ZL6helperi". */
 static const char *c_static(const struct foreign_names *names, const char *mangled) {
   if (!g_str_has_prefix(mangled, "_ZL"))
@@ -142,7 +149,12 @@ static const char *resolve(const struct foreign_names *names, const char *name) 
     continue;
   if (!known && strstr(name, UNIQUE_SUFFIX))
     known = c_static(names, stem);
-  return known ? known : profile_intern(names->profile, stem);
+  if (known)
+    return known;
+  /* A symbol table may give a constructor's code the name of its alias. */
+  const char *base = structor_name(stem, STRUCTOR_BASE, names->profile->names);
+  known = base ? g_hash_table_lookup(names->known, base) : NULL;
+  return known ? known : base ? base : profile_intern(names->profile, stem);
 }
 
 const char *todays_name(const struct foreign_names *names, const char *name) {
@@ -175,24 +187,33 @@ struct callee_search {
   GHashTable *orphans;
 };
 
-static void note_callee(const struct callee_search *search, const struct context *caller,
+static bool note_callee(const struct callee_search *search, const struct context *caller,
                         struct location site, const char *callee) {
   enum { MAX_DIRECT_TARGETS = 4 }; /* More are an indirect call's, and may be half the program. */
   uint32_t targets;
   context_targets_at(caller, site, &targets);
   const char *name = todays_name(search->names, callee);
-  if (targets <= MAX_DIRECT_TARGETS && !g_hash_table_contains(search->names->known, name))
-    g_hash_table_add(search->orphans, (void *)name);
+  if (targets > MAX_DIRECT_TARGETS || g_hash_table_contains(search->names->known, name))
+    return false;
+  g_hash_table_add(search->orphans, (void *)name);
+  return true;
+}
+
+/* An inlinee is read with its caller, so following it costs no other reading. */
+static void note_inlined_callees(const struct callee_search *search,
+                                 const struct context *context) {
+  FOR_EACH_ELEMENT (const struct call_target, target, context->targets)
+    note_callee(search, context, target->location, target->callee);
+  FOR_EACH_POINTER (const struct context, child, context->children)
+    if (note_callee(search, context, child->callsite, child->function->name) &&
+        search->names->profile->layout == LAYOUT_NESTED)
+      note_inlined_callees(search, child);
 }
 
 static void note_callees(struct context *context, void *data) {
   const struct callee_search *search = data;
-  if (!g_hash_table_contains(search->callers, todays_name(search->names, context->function->name)))
-    return;
-  FOR_EACH_ELEMENT (const struct call_target, target, context->targets)
-    note_callee(search, context, target->location, target->callee);
-  FOR_EACH_POINTER (const struct context, child, context->children)
-    note_callee(search, context, child->callsite, child->function->name);
+  if (g_hash_table_contains(search->callers, todays_name(search->names, context->function->name)))
+    note_inlined_callees(search, context);
 }
 
 static bool calls_new_function(const struct callee_search *search, const struct shape *shape) {
@@ -213,7 +234,8 @@ bool find_vanished_callees(const struct foreign_names *names, GHashTable *orphan
     g_hash_table_add(recorded, (void *)todays_name(names, function->name));
   FOR_EACH_KEY (char, name, recorded) {
     const struct function *today = g_hash_table_lookup(names->defined, name);
-    if (today ? calls_new_function(&search, today->shape) : g_hash_table_contains(orphans, name))
+    if (today ? calls_new_function(&search, today->shape)
+              : g_hash_table_contains(orphans, name) || foreign_name_matters(names, name))
       g_hash_table_add(callers, name);
   }
   const unsigned known = g_hash_table_size(orphans);

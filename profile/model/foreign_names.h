@@ -42,6 +42,9 @@ bool find_vanished_callees(const struct foreign_names *names, GHashTable *orphan
 struct profile *with_vanished_callees(const struct profile *today, const struct profile *found,
                                       int depth);
 
+/* NAME, interned in PROFILE, without the suffixes of clones, pieces and unique names. */
+const char *name_without_suffixes(const struct profile *profile, const char *name);
+
 /* Whether NAME is a piece that GCC split off a function, so that entering it is no call. */
 bool name_is_fragment(const char *name);
 

@@ -2,12 +2,12 @@
 #include "profile/tool/merge/parts.h"
 
 #include "profile/format/bytes/file.h"
-#include "profile/format/llvm/extbinary.h"
 #include "profile/model/fold.h"
 #include "profile/model/layout.h"
 #include "profile/model/words.h"
 #include "profile/report/printing.h"
 #include "profile/tool/common/command.h"
+#include "profile/tool/common/output.h"
 #include "profile/tool/common/progress.h"
 
 #include <inttypes.h>
@@ -26,7 +26,6 @@ enum {
 
 struct options {
   struct output_options output;
-  struct extbinary_options extbinary;
   GArray *inputs;
   const char *onto;
   bool has_layout, merged_base, folds_cold;
@@ -59,7 +58,8 @@ static const char description[] =
     "  profgen-lite merge -o all.prof fleet/\n"
     "  profgen-lite merge -o all.prof --weighted-input 3,today.prof old.prof\n"
     "  profgen-lite merge -o all.prof --onto v2.prof v1.prof v2.prof\n"
-    "  profgen-lite merge -o - --format=text --layout=flat app.prof";
+    "  profgen-lite merge -o - --format=text --layout=flat app.prof\n"
+    "  profgen-lite merge -o app.afdo --format=afdo app.prof";
 
 static struct input parse_weighted_input(const struct argp_state *state, const char *value) {
   const size_t length = strcspn(value, ",");
@@ -75,9 +75,13 @@ static void check_options(const struct argp_state *state, const struct options *
     argp_error(state, "give at least one profile to merge");
   if (options->merged_base && options->layout != LAYOUT_NESTED)
     argp_error(state, "--merged-base needs --layout=nested");
-  if ((options->extbinary.use_md5 || options->extbinary.compress) &&
+  if ((options->output.extbinary.use_md5 || options->output.extbinary.compress) &&
       options->output.format != FORMAT_EXTBINARY)
     argp_error(state, "--use-md5 and --compress need --format=extbinary");
+  if ((options->output.is_afdo || options->output.is_line_based) && options->has_layout &&
+      (options->layout == LAYOUT_CS || options->merged_base))
+    argp_error(state, "--format=afdo and --line-based go with neither --layout=cs nor "
+                      "--merged-base");
 }
 
 static error_t parse_option(int key, char *value, struct argp_state *state) {
@@ -96,6 +100,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state) {
   case OPTION_LAYOUT:
     options->has_layout = true;
     options->layout = parse_choice(state, "--layout", value, layout_words);
+    options->output.is_flat = options->layout == LAYOUT_FLAT;
     return 0;
   case OPTION_MERGED_BASE:
     options->merged_base = true;
@@ -112,10 +117,10 @@ static error_t parse_option(int key, char *value, struct argp_state *state) {
     options->probe_order = parse_probe_order(state, value);
     return 0;
   case OPTION_USE_MD5:
-    options->extbinary.use_md5 = true;
+    options->output.extbinary.use_md5 = true;
     return 0;
   case OPTION_COMPRESS:
-    options->extbinary.compress = true;
+    options->output.extbinary.compress = true;
     return 0;
   case ARGP_KEY_END:
     check_options(state, options);
@@ -237,10 +242,7 @@ static bool write_result(const struct profile *profile, const struct options *op
     report_warning("counter overflow: counts in %s, and perhaps elsewhere, saturate at %" PRIu64,
                    name, UINT64_MAX);
   }
-  if (options->output.format != FORMAT_EXTBINARY)
-    return profile_write(profile, options->output.path, options->output.format, error);
-  g_autoptr(GBytes) bytes = extbinary_encode(profile, options->extbinary);
-  return file_save(options->output.path, bytes, error);
+  return save_output(profile, &options->output, error);
 }
 
 static bool merge(const struct options *options, GError **error) {

@@ -1,7 +1,10 @@
-/* What the fuzz targets of LLVM's two formats ask of any profile that was accepted. */
+/* What the fuzz targets of LLVM's two formats and AutoFDO's ask of any profile that was accepted.
+ */
 #ifndef CSSPGO_TESTSUITE_LLVM_FUZZ_H
 #define CSSPGO_TESTSUITE_LLVM_FUZZ_H
 
+#include "profile/format/afdo/afdo.h"
+#include "profile/format/lines/by_line.h"
 #include "profile/format/llvm/extbinary.h"
 #include "profile/format/llvm/text.h"
 #include "profile/model/layout.h"
@@ -49,6 +52,15 @@ static void match_onto_loops(const struct profile *profile, enum matcher matcher
   rebase_result_clear(&result);
 }
 
+static void write_by_line(const struct profile *profile, enum afdo_version version) {
+  g_auto(line_output_t) lines = {0};
+  GBytes *bytes = profile_by_line(profile, true, &lines, NULL)
+                      ? afdo_encode(lines.profile, version, lines.files, NULL)
+                      : NULL;
+  if (bytes)
+    check_readable(afdo_decode, bytes, profile->names);
+}
+
 static void try_decoder(decoder *decode, const uint8_t *data, size_t size) {
   g_autoptr(GStringChunk) names = g_string_chunk_new(1024);
   g_autoptr(GError) error = NULL;
@@ -58,6 +70,7 @@ static void try_decoder(decoder *decode, const uint8_t *data, size_t size) {
     return;
   check_readable(text_decode, text_encode(profile), names);
   check_readable(extbinary_decode, extbinary_encode(profile, (struct extbinary_options){0}), names);
+  write_by_line(profile, AFDO_VERSION_1 + size % AFDO_VERSION_3);
   match_onto_loops(profile, size % (MATCHER_SHAPE + 1));
   probe_order_vote(profile);
   profile_unite_frames(profile);

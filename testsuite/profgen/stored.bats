@@ -70,3 +70,9 @@ reads_as() {
   profgen-lite merge --format=text -o twice.txt --weighted-input 2,"$STORED/native-2.prof"
   diff twice.txt sum.txt
 }
+
+@test "each version of AutoFDO's format opens whole" {
+  for version in 1 2 3; do
+    reads_as gcc.txt merge gcc-$version.afdo
+  done
+}

@@ -14,7 +14,7 @@ static const struct {
   size_t size;
   const char *description;
 } kinds[] = {
-    KIND("adcg", "a .gcda or AutoFDO file of GCC's; make a profile with 'profgen-lite record'"),
+    KIND("adcg", "a .gcda file of GCC's; make a profile with 'profgen-lite record'"),
     KIND("oncg", "a .gcno file of GCC's; make a profile with 'profgen-lite record'"),
     KIND("PERFILE2", "a perf.data file" GENERATE),
     KIND(RAW_MAGIC, "a raw counter file" GENERATE),

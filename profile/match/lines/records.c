@@ -2,6 +2,7 @@
    names. */
 #include "profile/match/lines/lines.h"
 
+#include "profile/match/lines/dwarf_names.h"
 #include "profile/model/gather.h"
 #include "profile/model/guid.h"
 #include "profile/model/layout.h"
@@ -24,6 +25,7 @@ struct search {
   const struct foreign_names *names;
   GPtrArray *candidates;    /* In canonical order. */
   GHashTable *candidate_of; /* By source. */
+  GHashTable *inlined_as;   /* From an inlinee with a name of DWARF's to today's function. */
   const char *home;         /* Clang's number for today's unit, once it is known. */
 };
 
@@ -64,10 +66,30 @@ static void find_home(struct search *search, const struct function *caller, cons
     search->home = number;
 }
 
+struct inlinee_search {
+  struct search *search;
+  struct dwarf_names *dwarf_names;
+};
+
+/* Only a caller that concerns the unit says that such a name is one of the unit's. */
+static void identify_inlinees(struct context *context, void *data) {
+  const struct inlinee_search *state = data;
+  const struct search *search = state->search;
+  const struct function *caller = g_hash_table_lookup(search->inlined_as, context);
+  if (!caller && !g_hash_table_contains(search->candidate_of, context->function))
+    return;
+  caller = caller ? caller : todays_function(search->names, context->function->name);
+  FOR_EACH_POINTER (struct context, inlinee, context->children) {
+    const struct function *today = function_of_inlinee(state->dwarf_names, inlinee, caller);
+    if (today)
+      g_hash_table_insert(search->inlined_as, inlinee, (void *)today);
+  }
+}
+
 static void survey(struct context *context, void *data) {
   struct search *search = data;
   struct candidate *candidate = g_hash_table_lookup(search->candidate_of, context->function);
-  if (!candidate)
+  if (!candidate || g_hash_table_contains(search->inlined_as, context))
     return;
   candidate->samples =
       count_add(candidate->samples, MAX(context->total, context_has_samples(context)));
@@ -96,14 +118,33 @@ static bool is_better(const struct candidate *a, const struct candidate *b) {
   return rank(a) != rank(b) ? rank(a) > rank(b) : a->samples > b->samples;
 }
 
-static void take(struct line_profile *lines, struct candidate *candidate) {
-  struct function *function = candidate->taken_as =
-      profile_function(lines->profile, candidate->name, NULL, candidate->source->checksum);
+static struct function *take_as(struct line_profile *lines, const struct function *source,
+                                const char *name) {
+  struct function *function = profile_function(lines->profile, name, NULL, source->checksum);
   if (!function->shape) {
     function->shape = shape_new(1, 0, 0);
     g_hash_table_insert(lines->sources, function, g_ptr_array_new());
   }
-  g_ptr_array_add(g_hash_table_lookup(lines->sources, function), (void *)candidate->source);
+  GPtrArray *sources = g_hash_table_lookup(lines->sources, function);
+  if (!g_ptr_array_find(sources, source, NULL))
+    g_ptr_array_add(sources, (void *)source);
+  return function;
+}
+
+static void take(struct line_profile *lines, struct candidate *candidate) {
+  candidate->taken_as = take_as(lines, candidate->source, candidate->name);
+}
+
+/* NULL if SOURCE does not concern the unit. */
+static struct function *taken_function(const struct search *search, struct line_profile *lines,
+                                       const struct context *source) {
+  const struct function *today = g_hash_table_lookup(search->inlined_as, source);
+  if (today)
+    return source->total || context_has_samples(source)
+               ? take_as(lines, source->function, today->name)
+               : NULL;
+  const struct candidate *candidate = g_hash_table_lookup(search->candidate_of, source->function);
+  return candidate ? candidate->taken_as : NULL;
 }
 
 static void choose(const struct search *search, struct line_profile *lines) {
@@ -136,9 +177,11 @@ static bool is_own_fragment(const struct foreign_names *names, const struct cont
 }
 
 /* LLVM lists no call where it inlined one.  Where it lists some, they may be the same ones. */
-static void add_inlined_call(const struct foreign_names *names, struct context *record,
+static void add_inlined_call(const struct search *search, struct context *record,
                              const struct context *inlinee) {
-  const char *callee = todays_name(names, inlinee->function->name);
+  const struct foreign_names *names = search->names;
+  const struct function *today = g_hash_table_lookup(search->inlined_as, inlinee);
+  const char *callee = today ? today->name : todays_name(names, inlinee->function->name);
   const uint64_t calls = entries(names->profile, inlinee);
   if (!calls)
     return;
@@ -149,8 +192,9 @@ static void add_inlined_call(const struct foreign_names *names, struct context *
   context_add_count(record, inlinee->callsite, uncounted);
 }
 
-static struct context *own_record(const struct foreign_names *names, struct function *function,
+static struct context *own_record(const struct search *search, struct function *function,
                                   const struct context *source) {
+  const struct foreign_names *names = search->names;
   struct context *record = context_new(function);
   record->has_record = source->has_record;
   record->head = entries(names->profile, source);
@@ -165,29 +209,29 @@ static struct context *own_record(const struct foreign_names *names, struct func
       record->total = count_subtract(record->total, inlinee->total);
   if (source->has_record)
     FOR_EACH_POINTER (const struct context, inlinee, source->children)
-      add_inlined_call(names, record, inlinee);
+      add_inlined_call(search, record, inlinee);
   return record;
 }
 
-static void gather(const struct search *search, struct gatherer *gatherer,
-                   const struct context *source, struct context *caller) {
+static void gather(const struct search *search, struct line_profile *lines,
+                   struct gatherer *gatherer, const struct context *source,
+                   struct context *caller) {
   const struct foreign_names *names = search->names;
   if (inlinee_is_duplicate(names->profile, source))
     return;
-  const struct candidate *candidate = g_hash_table_lookup(search->candidate_of, source->function);
-  struct function *function = candidate ? candidate->taken_as : NULL;
+  struct function *function = taken_function(search, lines, source);
   struct context *context = NULL;
   if (function) {
     context = !caller ? function_root(function)
               : is_own_fragment(names, caller, source->function->name)
                   ? caller
                   : gather_child(gatherer, caller, source->callsite, function);
-    struct context *record = own_record(names, function, source);
+    struct context *record = own_record(search, function, source);
     gather_record(gatherer, context, record);
     context_free(record);
   }
   FOR_EACH_POINTER (const struct context, child, source->children)
-    gather(search, gatherer, child, context);
+    gather(search, lines, gatherer, child, context);
 }
 
 struct line_profile *line_profile_new(const struct profile *original, const struct unit *unit) {
@@ -199,8 +243,14 @@ struct line_profile *line_profile_new(const struct profile *original, const stru
 
   g_autoptr(GPtrArray) candidates = g_ptr_array_new_with_free_func(g_free);
   g_autoptr(GHashTable) candidate_of = g_hash_table_new(NULL, NULL);
-  struct search search = {&lines->names, candidates, candidate_of, NULL};
+  g_autoptr(GHashTable) inlined_as = g_hash_table_new(NULL, NULL);
+  struct search search = {&lines->names, candidates, candidate_of, inlined_as, NULL};
   list_candidates(&search, unit);
+  if (!original->probe_based) {
+    struct dwarf_names dwarf_names = {.names = &lines->names};
+    profile_walk(original, identify_inlinees, &(struct inlinee_search){&search, &dwarf_names});
+    dwarf_names_clear(&dwarf_names);
+  }
   profile_walk(original, survey, &search);
   choose(&search, lines);
 
@@ -208,7 +258,7 @@ struct line_profile *line_profile_new(const struct profile *original, const stru
   struct gatherer gatherer = {0};
   FOR_EACH_POINTER (const struct function, source, sources)
     if (source->root)
-      gather(&search, &gatherer, source->root, NULL);
+      gather(&search, lines, &gatherer, source->root, NULL);
   gather_finish(&gatherer);
   return lines;
 }

@@ -7,8 +7,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { OPTION_FORMAT = 0x1000 };
-
 int report_error(GError *error) {
   fprintf(stderr, "profgen-lite: error: %s\n", error->message);
   g_error_free(error);
@@ -48,40 +46,6 @@ enum probe_order parse_probe_order(const struct argp_state *state, const char *v
     argp_error(state, "--probe-order takes blocks-first (or old) or interleaved (or new), not '%s'",
                value);
   return order;
-}
-
-static error_t parse_output_option(int key, char *value, struct argp_state *state) {
-  static const char *const formats[] = {
-      [FORMAT_NATIVE] = "native", [FORMAT_TEXT] = "text", [FORMAT_EXTBINARY] = "extbinary", NULL};
-  struct output_options *output = state->input;
-  switch (key) {
-  case 'o':
-    output->path = value;
-    return 0;
-  case OPTION_FORMAT:
-    output->format = parse_choice(state, "--format", value, formats);
-    return 0;
-  case ARGP_KEY_END:
-    if (!output->path || !*output->path)
-      argp_error(state, "no output file: give -o FILE, or -o - for standard output");
-    return 0;
-  default:
-    return ARGP_ERR_UNKNOWN;
-  }
-}
-
-static const struct argp_option output_option_list[] = {
-    {"output", 'o', "FILE", 0, "Write the profile to FILE; - is standard output", 0},
-    {"format", OPTION_FORMAT, "FORMAT", 0, "native (the default), text or extbinary", 0},
-    {0}};
-static const struct argp output_parser = {.options = output_option_list,
-                                          .parser = parse_output_option};
-const struct argp_child output_options_children[] = {{.argp = &output_parser}, {0}};
-
-int write_output(const struct profile *profile, const struct output_options *output) {
-  GError *error = NULL;
-  return profile_write(profile, output->path, output->format, &error) ? STATUS_DONE
-                                                                      : report_error(error);
 }
 
 static int compare_entries(const FTSENT **a, const FTSENT **b) {

@@ -18,18 +18,6 @@ enum status { STATUS_DONE, STATUS_BAD_INPUT, STATUS_BAD_USAGE };
 int report_error(GError *error);
 void report_warning(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
-struct output_options {
-  const char *path;
-  enum profile_format format;
-};
-
-/* Parses -o, which it requires, and --format.  Give it as an argp's children, and at ARGP_KEY_INIT
-   point state->child_inputs[0] to a zeroed struct output_options. */
-extern const struct argp_child output_options_children[];
-
-/* Write PROFILE as OUTPUT says, report any error, and return the exit status. */
-int write_output(const struct profile *profile, const struct output_options *output);
-
 /* The index of VALUE in the null-terminated CHOICES; anything else is bad usage of OPTION. */
 int parse_choice(const struct argp_state *state, const char *option, const char *value,
                  const char *const *choices);

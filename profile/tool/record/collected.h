@@ -4,6 +4,7 @@
 
 #include "profile/collect/counters/counters.h"
 #include "profile/tool/common/command.h"
+#include "profile/tool/common/output.h"
 
 struct collected_options {
   struct output_options output;
