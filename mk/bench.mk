@@ -5,7 +5,7 @@ BENCH_TOOLS := $(BUILD)/bench-race $(BUILD)/bench-report
 RUN_BENCH := CSSPGO_BUILD='$(abspath $(BUILD))' CSSPGO_GCC='$(GCC)' testsuite/bench/run
 bench_objects = $(call objects,$(addprefix testsuite/bench/tools/,$(1)))
 
-.PHONY: bench bench-overlap bench-lines bench-large bench-large-report bench-tune bench-tools
+.PHONY: bench bench-overlap bench-lines bench-afdo bench-large bench-large-report bench-tune bench-tools
 bench: all bench-tools
 	@$(RUN_BENCH)
 
@@ -17,6 +17,10 @@ bench-lines: all bench-tools
 	  VARIANTS="$${VARIANTS:-gcc-fresh gcc-stale lines-fresh lines-stale \
 	  lines-lcs=lines-stale,@matcher=lcs lines-offset=lines-stale,@matcher=offset \
 	  lines-none=lines-stale,@matcher=none}" $(RUN_BENCH)
+
+bench-afdo: all bench-tools
+	@MEASURES="$${MEASURES:-time instructions}" VARIANTS="$${VARIANTS:-gcc-afdo-fresh gcc-afdo-stale \
+	  gcc-afdo-exported afdo-fresh afdo-stale}" $(RUN_BENCH)
 
 LARGE_CASES := sqlite libxml2 re2 postgresql llvm_tblgen
 LARGE_VARIANTS := gcc-fresh gcc-tuned fresh stale gcc-fresh-lto gcc-tuned-lto fresh-lto stale-lto \

@@ -4,6 +4,7 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+from .autofdo import afdo_version, samples_for_create_gcov
 from .cache import files_under, make_writable_by_all, remove
 from .commands import BenchError, Command, Environment, needs, run_logged
 from .corpus import Corpus
@@ -11,7 +12,7 @@ from .own_build import gcda_folder
 from .toolchain import llvm_tool
 from .variants import Collector, Training
 
-SAMPLERS = (Collector.SAMPLER, Collector.PERF, Collector.PROFGEN)
+SAMPLERS = (Collector.SAMPLER, Collector.PERF, Collector.PROFGEN, Collector.AUTOFDO)
 # The parts of csspgo that shape each collector's profile.
 TOOLS: dict[Collector, tuple[str, ...]] = {
     Collector.GCOV: (),
@@ -20,6 +21,8 @@ TOOLS: dict[Collector, tuple[str, ...]] = {
     Collector.SAMPLER: ("profgen-lite", "libcsspgo-sampler.so"),
     Collector.PROFGEN: ("libcsspgo-sampler.so",),
     Collector.PERF: ("profgen-lite",),
+    Collector.AUTOFDO: ("profgen-lite", "libcsspgo-sampler.so"),
+    Collector.EXPORT: ("profgen-lite",),
 }
 
 
@@ -54,6 +57,18 @@ class TrainingRun:
     def profgen_lite(self, action: str, *arguments: str | Path) -> None:
         tool = self.corpus.settings.profgen_lite
         self.run(tool, action, "-o", self.profile / "app.prof", *arguments)
+
+    def write_afdo(self) -> None:
+        """app.prof, in the one version that this GCC reads."""
+        settings = self.corpus.settings
+        options = ["--format=afdo", f"--afdo-version={afdo_version(settings.gcc)}"]
+        files = ["-o", self.profile / "app.afdo", self.profile / "app.prof"]
+        self.run(settings.profgen_lite, "merge", *options, *map(str, files))
+
+    def sample(self) -> None:
+        """Leave the sampler's traces in raw."""
+        sampler = self.corpus.settings.product / "libcsspgo-sampler.so"
+        self.run(*self.repeated("env", f"LD_PRELOAD={sampler}", f"CSSPGO_SAMPLE_DIR={self.raw}"))
 
     def raw_files(self) -> list[Path]:
         files = files_under(self.raw)
@@ -90,13 +105,30 @@ def _sampler(run: TrainingRun) -> None:
 def _profgen(run: TrainingRun) -> None:
     """A line-based profile that LLVM makes of the sampler's traces."""
     tool = llvm_tool(run.corpus.settings, "llvm-profgen")
-    sampler = run.corpus.settings.product / "libcsspgo-sampler.so"
-    run.run(*run.repeated("env", f"LD_PRELOAD={sampler}", f"CSSPGO_SAMPLE_DIR={run.raw}"))
+    run.sample()
     traces = b"".join(path.read_bytes() for path in run.raw_files())
     script = run.raw / "trace.txt"
     script.write_bytes(traces)
     output = run.profile / "app.prof"
     run.run(tool, f"--binary={run.app}", f"--perfscript={script}", f"--output={output}")
+
+
+def _autofdo(run: TrainingRun) -> None:
+    """What create_gcov makes of the sampler's traces.  GCC 12 and later need it converted."""
+    needs("create_gcov")
+    run.sample()
+    ranges, samples = run.folder / "ranges.txt", run.folder / "samples.txt"
+    tool = run.corpus.settings.profgen_lite
+    run.run(tool, "generate", "--skip-symbolization", "--binary", run.app, "-o", ranges, run.raw)
+    samples.write_text(samples_for_create_gcov(ranges.read_text(), run.app))
+    inputs = [f"--binary={run.app}", "--profiler=text", f"--profile={samples}"]
+    run.run("create_gcov", *inputs, f"--gcov={run.profile / 'app.prof'}")
+    run.write_afdo()
+
+
+def _export(run: TrainingRun) -> None:
+    _counters(run)
+    run.write_afdo()
 
 
 def _perf(run: TrainingRun) -> None:
@@ -114,6 +146,8 @@ _COLLECTORS = {
     Collector.SAMPLER: _sampler,
     Collector.PROFGEN: _profgen,
     Collector.PERF: _perf,
+    Collector.AUTOFDO: _autofdo,
+    Collector.EXPORT: _export,
 }
 
 

@@ -38,4 +38,4 @@ def check_profile_use(variant: Variant, profile: Path, tree: Path, log: str) -> 
     if variant.training.collector == Collector.GCOV:
         _check_gcda_files(profile, tree, log, is_fresh=is_fresh)
     elif is_fresh and variant.is_timed and not _has_hot_section(tree):
-        raise BenchError(f"Clang found nothing hot, so it did not use the profile in {profile}")
+        raise BenchError(f"nothing is hot, so the compiler did not use the profile in {profile}")

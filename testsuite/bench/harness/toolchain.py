@@ -78,6 +78,8 @@ class Toolchain:
                 flags.append(f"-fplugin-arg-csspgo-profile={profile_folder / 'app.prof'}")
         elif training and training.collector == Collector.LLVM:
             flags.append(f"-fprofile-use={profile_folder / 'app.profdata'}")
+        elif training and training.collector in (Collector.AUTOFDO, Collector.EXPORT):
+            flags.append(f"-fauto-profile={profile_folder / 'app.afdo'}")
         if self.is_clang and self.variant.uses_lto:
             flags += ["-fuse-ld=lld", "-Qunused-arguments"]
         return flags

@@ -31,6 +31,8 @@ class Collector(StrEnum):
     SAMPLER = "sampler"
     PERF = "perf"
     PROFGEN = "profgen"
+    AUTOFDO = "autofdo"
+    EXPORT = "export"
 
 
 @dataclass(frozen=True)
