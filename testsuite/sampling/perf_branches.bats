@@ -38,10 +38,11 @@ setup_file() {
 }
 
 @test "what only a newer perf prints is read too" {
-  # A blank before each file, the field dsoff, and a branch that Arm did not take.
+  # A blank before each file, the field dsoff, and branches that AMD and Arm did not take.
   printed "$DATA" -F pid,ip,dso,brstack |
     sed -E '/^ 0x/s/([0-9a-f])\(/\1 (/g; s|/calls\)|/calls+0x1234)|g
-      /^ 0x/s|$| 0x1 (/a)/0x2 (/a)/PN/-/-/0/COND/- |; /^ 0x/s|P/-/-/0/ +0x|&3 (/a)/0x4 (/a)/MN/-/-/0/ 0x|' >new.txt
+      /^ 0x/s|$| 0x1 (/a)/0x2 (bpf_prog)/PN/-/-/0/COND/-  0x5 (/a)/0x6 (/a)/P/-/-/0//SPEC_WRONG_PATH|
+      /^ 0x/s|P/-/-/0/ +0x|&3 (/a)/0x4 (/a)/MN/-/-/0/ 0x|' >new.txt
   equals "$(records new.txt)" "$RECORDS"
 }
 
@@ -103,6 +104,24 @@ setup_file() {
   fails_with "perf prints a function's entry for the sampled address" text.txt
   grep -v '^#' text.txt >bare.txt
   fails_with "perf prints a function's entry for the sampled address" bare.txt
+}
+
+@test "a hardware trace is not taken for samples" {
+  as_perf_data traced.data --filter=none --event=intel_pt//u <"$TRACE"
+  fails_with "traced.data: holds a hardware trace" traced.data
+}
+
+@test "a few records of nothing but calls, and stacks that end as a coroutine's, are in order" {
+  echo '__attribute__((noipa)) int down(int n) { return __builtin_expect(n, 1) ? down(n - 1) * 3 % 7 : 1; }
+    int main(void) { return down(400) < 0; }' >deep.c
+  probed deep deep.c
+  awk -v RS= -v ORS='\n\n' 'NR == 1 { sub(/\n\t.*/, "") } NR < 10' deep.txt >descent.txt
+  contains "$(records descent.txt)" "down]:"
+  entry=$(awk '/^\t/ && !depth++ { print $1 } !/^\t/ { depth = 0 }' "$TRACE" |
+    grep -m1 "$(nm "$CALLS" | awk '/ low$/ { print substr($1, 14) }')$")
+  awk -v entry="$entry" '/^\t *7/ { if (!ended++) print "\t" entry; next } !/^\t/ { ended = 0 } 1' \
+    "$TRACE" >coroutine.txt
+  contains "$(records coroutine.txt)" "[main:3 @ choose]:"
 }
 
 @test "branches that AMD speculated wrongly do not count, or perf is said to be too old" {

@@ -15,11 +15,12 @@ enum { PREDICTED = 1 << 1, WRONG_PATH = 1 << 24, CORRECT_PATH = 3 << 24 };
 
 static int process = 4242;
 static gboolean is_amd, has_no_stacks, follows_frame_pointers;
-static const char *filter = "any";
+static const char *filter = "any", *event = "rc4:u";
 
 static const GOptionEntry options[] = {
     {"pid", 0, 0, G_OPTION_ARG_INT, &process, "The process", NULL},
     {"filter", 0, 0, G_OPTION_ARG_STRING, &filter, "any, any_call, cond, stack or none", NULL},
+    {"event", 0, 0, G_OPTION_ARG_STRING, &event, "The name of the event", NULL},
     {"amd", 0, 0, G_OPTION_ARG_NONE, &is_amd, "Add branches that were speculated wrongly", NULL},
     {"no-stacks", 0, 0, G_OPTION_ARG_NONE, &has_no_stacks, "As without -g", NULL},
     {"frame-pointers", 0, 0, G_OPTION_ARG_NONE, &follows_frame_pointers,
@@ -189,7 +190,7 @@ static GString *whole_file(const GString *records) {
   APPEND(features, uint32_t, 1, PERF_ATTR_SIZE_VER5);
   append_attributes(features);
   APPEND(features, uint32_t, 1);
-  append_string(features, "rc4:u");
+  append_string(features, event);
   APPEND(features, uint64_t, EVENT_ID);
   APPEND(out, uint64_t, start, cpuid_size, start + cpuid_size, features->len - cpuid_size);
   return g_string_append_len(out, features->str, features->len);

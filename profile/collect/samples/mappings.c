@@ -147,8 +147,8 @@ bool mappings_overlap_offsets(const struct mappings *mappings) {
 struct view {
   const struct mappings *mappings;
   const GArray *regions;
-  bool may_lack_regions;       /* Those that it inherited. */
-  const struct region *latest; /* The profiled region of the last address in one. */
+  bool may_lack_regions;                 /* Those that it inherited. */
+  const struct region *latest, *foreign; /* The last that were found, profiled and not. */
 };
 
 static struct view view_of(struct mappings *mappings, const struct trace_sample *sample) {
@@ -157,7 +157,7 @@ static struct view view_of(struct mappings *mappings, const struct trace_sample 
       mappings->has_any ? processes_find(mappings->processes, sample->process) : NULL;
   mappings->were_mixed |= !process && mappings->is_contested;
   return (struct view){mappings, process ? process->regions : mappings->all,
-                       process && !process->is_complete, &nowhere};
+                       process && !process->is_complete, &nowhere, &nowhere};
 }
 
 static const struct region *find_address(const struct view *view, uint64_t address) {
@@ -181,7 +181,11 @@ static const struct region *find_offset(const struct view *view, const char *pat
 
 static inline uint64_t translate_address(struct view *view, uint64_t address) {
   if (address - view->latest->start >= view->latest->size) {
+    if (address - view->foreign->start < view->foreign->size)
+      return FOREIGN_ADDRESS;
     const struct region *region = find_address(view, address);
+    if (region && !region->binary)
+      view->foreign = region;
     if (!region || !region->binary)
       return FOREIGN_ADDRESS;
     view->latest = region;

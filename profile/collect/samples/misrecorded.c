@@ -1,11 +1,10 @@
 #include "profile/collect/samples/misrecorded.h"
 
 enum {
-  ENOUGH_BRANCHES = 1 << 16,
-  ENOUGH_STACKS = 1 << 12,
+  ENOUGH_SAMPLES = 1 << 10,
   /* Fewer than these may be odd by chance. */
-  LEAST_BRANCHES = 100,
-  LEAST_STACKS = 8,
+  LEAST_RECORDS = 32,
+  LEAST_SYMPTOMS = 8,
   /* A signal or an interrupt breaks a range of a full record too, but seldom. */
   RANGES_PER_BROKEN = 5,
 };
@@ -33,6 +32,7 @@ static bool is_straight(const struct extent *extent, uint64_t first, uint64_t la
 
 static void add_branches(struct symptoms *symptoms, const struct code *code, const GArray *array) {
   const struct branch *branches = (const void *)array->data;
+  const uint64_t known = symptoms->branches;
   for (uint32_t i = 0; i < array->len; i++) {
     const struct extent *extent = code_extent_at(code, branches[i].from);
     if (!extent)
@@ -45,34 +45,48 @@ static void add_branches(struct symptoms *symptoms, const struct code *code, con
       symptoms->broken_ranges += !is_straight(extent, branches[i + 1].to, branches[i].from);
     }
   }
+  symptoms->records += symptoms->branches > known;
 }
 
-static void add_stack(struct symptoms *symptoms, const struct code *code, const GArray *array) {
-  const struct trace_frame *frames = (const void *)array->data;
-  const uint64_t leaf = frames[0].address, last = frames[array->len - 1].address;
-  const struct binary_function *inner = code_function_at(code, leaf);
-  const bool ends_in_code = code_function_at(code, last);
-  if (!inner && !ends_in_code)
+/* A coroutine's stack may end in a function's entry, which was put there as a return address. */
+static bool ends_in_leaf(const struct code *code, const struct trace_sample *sample) {
+  const struct trace_frame *first = (const void *)sample->frames->data;
+  const struct trace_frame *last = first + sample->frames->len - 1;
+  const struct binary_function *function = code_function_at(code, last->address);
+  if (!function || code_call_before(code, last->address) ||
+      !code_call_before(code, last[-1].address) ||
+      (code_function_at(code, first->address) && !code_call_before(code, first->address)))
+    return false;
+  return sample->branches->len
+             ? function ==
+                   code_function_at(code, g_array_index(sample->branches, struct branch, 0).to)
+             : function->entry != last->address;
+}
+
+static void add_stack(struct symptoms *symptoms, const struct code *code,
+                      const struct trace_sample *sample) {
+  const struct trace_frame *frames = (const void *)sample->frames->data;
+  const struct binary_function *inner = code_function_at(code, frames[0].address);
+  if (!inner && !code_function_at(code, frames[sample->frames->len - 1].address))
     return;
   symptoms->stacks++;
   const struct branch_insn *call = code_insn_at(code, frames[1].address);
-  if (inner && inner->entry == leaf && call && call->address == frames[1].address &&
-      !code_call_before(code, frames[1].address))
-    symptoms->stacks_of_calls++;
-  else if (ends_in_code && !code_call_before(code, last))
-    symptoms->reversed_stacks += code_call_before(code, frames[array->len - 2].address) != NULL;
+  symptoms->stacks_of_calls += inner && inner->entry == frames[0].address && call &&
+                               call->address == frames[1].address &&
+                               !code_call_before(code, frames[1].address);
+  symptoms->reversed_stacks += ends_in_leaf(code, sample);
 }
 
 void symptoms_add(struct symptoms *symptoms, const struct code *code,
                   const struct trace_sample *sample) {
-  if (symptoms->branches < ENOUGH_BRANCHES)
+  if (symptoms->records < ENOUGH_SAMPLES)
     add_branches(symptoms, code, sample->branches);
-  if (symptoms->stacks < ENOUGH_STACKS && sample->frames->len > 1)
-    add_stack(symptoms, code, sample->frames);
+  if (symptoms->stacks < ENOUGH_SAMPLES && sample->frames->len > 1)
+    add_stack(symptoms, code, sample);
 }
 
 static bool are_most(uint64_t some, uint64_t stacks) {
-  return some >= LEAST_STACKS && some > stacks / 2;
+  return some >= LEAST_SYMPTOMS && some > stacks / 2;
 }
 
 const char *symptoms_of_stacks(const struct symptoms *symptoms) {
@@ -85,9 +99,9 @@ const char *symptoms_of_stacks(const struct symptoms *symptoms) {
 }
 
 const char *symptoms_of_branches(const struct symptoms *symptoms) {
-  if (symptoms->branches >= LEAST_BRANCHES &&
+  if (symptoms->records >= LEAST_RECORDS &&
       (symptoms->calls == symptoms->branches ||
-       (symptoms->broken_ranges >= LEAST_STACKS &&
+       (symptoms->broken_ranges >= LEAST_SYMPTOMS &&
         symptoms->broken_ranges > symptoms->ranges / RANGES_PER_BROKEN)))
     return "its records leave out branches that were taken, as those of `--call-graph lbr`, "
            "`-j any_call` and `-j cond` do; record with `-j any,u`, or give perf script --header";

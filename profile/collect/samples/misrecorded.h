@@ -9,7 +9,7 @@
 /* Zero at first. */
 struct symptoms {
   uint64_t ranges, broken_ranges;
-  uint64_t branches, calls;
+  uint64_t records, branches, calls;
   uint64_t stacks, reversed_stacks, stacks_of_calls;
 };
 

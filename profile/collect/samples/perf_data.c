@@ -103,6 +103,12 @@ struct recording perf_data_recording(const char *path) {
 
 bool perf_data_parse(const char *path, const struct recording *recording,
                      const struct trace_handlers *handlers, GError **error) {
+  /* perf would print every branch as a sample of its own. */
+  if (recording->is_hardware_trace)
+    return fail(error,
+                "%s: holds a hardware trace; make branch records of it with `perf inject "
+                "--itrace=i100usle --strip`",
+                path);
   /* Some versions of perf refuse a field that was not recorded. */
   const bool has_calls = recording->filter == FILTER_CALL_STACK;
   const bool has_branches = has_calls || recording->filter == FILTER_ANY;

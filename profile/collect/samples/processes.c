@@ -15,8 +15,9 @@ const struct region *region_from(const GArray *regions, uint64_t address) {
 }
 
 const struct region *region_at(const GArray *regions, uint64_t address) {
-  const struct region *region = region_from(regions, address);
-  return region && region->start <= address ? region : NULL;
+  const uint32_t count = count_before(regions, count_add(address, 1));
+  const struct region *region = count ? &g_array_index(regions, struct region, count - 1) : NULL;
+  return region && address - region->start < region->size ? region : NULL;
 }
 
 /* mprotect reports only the pages that it changed, and the rest of their mapping stays. */

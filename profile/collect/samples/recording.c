@@ -45,6 +45,8 @@ static void read_event(struct recording *recording, const char *line) {
   if (!*fields || g_str_has_prefix(line, "dummy"))
     return;
   add_event_name(recording, line);
+  recording->is_hardware_trace |=
+      g_regex_match_simple("^(intel_pt|intel_bts|cs_etm)/", line, G_REGEX_RAW, 0);
   const enum branch_filter filter = has(fields, "BRANCH_STACK") ? filter_of(line) : FILTER_UNSTATED;
   recording->filter = MAX(recording->filter, filter);
   recording->follows_frame_pointers |=

@@ -16,6 +16,7 @@ struct recording {
   enum branch_filter filter; /* The least useful of any event. */
   bool follows_frame_pointers;
   bool is_amd;
+  bool is_hardware_trace; /* Such as Intel PT, which holds no samples until it is decoded. */
   char first_event[64], other_event[64]; /* Empty if there is none. */
 };
 
