@@ -136,10 +136,9 @@ setup_file() {
 }
 
 @test "the branches show the caller that a leaf without a frame has lost" {
-  probed leaves -fno-omit-frame-pointer -DROUNDS=120 "$HERE/leaves.c"
+  probed leaves -no-pie -fno-omit-frame-pointer -DROUNDS=120 "$HERE/leaves.c"
   read -r start size _ < <(nm -S leaves | grep ' leaf$')
-  base=$(sed -n 's/.*\[0x\([0-9a-f]*\)(.* @ 0x1000 .*leaves$/\1/p' leaves.txt)
-  first=$(printf %x $((0x$base - 0x1000 + 0x$start))) end=$(printf %x $((0x$first + 0x$size)))
+  first=$(printf %x $((0x$start))) end=$(printf %x $((0x$start + 0x$size)))
   awk -v first="$first" -v end="$end" '!/^\t/ { depth = 0 } /^\t/ && !depth++ { leaf = $1 "" }
     !(depth == 2 && leaf >= first "" && leaf < end "")' leaves.txt >framed.txt
   run -1 cmp -s leaves.txt framed.txt
