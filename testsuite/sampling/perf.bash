@@ -19,7 +19,7 @@ needs_perf_events() {
 
 # recorded OUTPUT PERF-RECORD-ARGUMENT...
 recorded() {
-  perf record --quiet --no-buildid-cache --no-bpf-event -e cpu-clock:u -o "$@"
+  perf record --quiet --no-buildid-cache --no-bpf-event --user-callchains -e cpu-clock:u -o "$@"
 }
 
 # framed PROGRAM COMPILER-ARGUMENT...: build with probes and frame pointers.

@@ -31,6 +31,18 @@ setup_file() {
   contains "$(profgen-lite show app.prof)" leaf
 }
 
+@test "an ordinary user can record" {
+  [ "$(id -u)" = 0 ] || skip "the other tests show it"
+  (($(</proc/sys/kernel/perf_event_paranoid) <= 2)) || skip "only root has perf events here"
+  home=$(mktemp -d /tmp/csspgo-user.XXXXXX)
+  cp "$BUILD/profgen-lite" "$LEAVES" "$home"
+  chown -R 65534 "$home"
+  run env -C "$home" HOME="$home" TMPDIR="$home" setpriv --reuid=65534 --regid=65534 --clear-groups \
+    ./profgen-lite record --perf --format=text -o - -- ./leaves
+  rm -r "$home"
+  contains "$output" "@ once:2 @ leaf]:"
+}
+
 @test "what cannot be recorded or run is an error" {
   run -127 profgen-lite record --perf -o app.prof -- ./missing
   contains "$output" "./missing: cannot run"

@@ -66,6 +66,8 @@ static char **perf_arguments(const struct recording_perf *perf, pid_t target) {
   g_strv_builder_add_many(words, "perf", "record", "--event", perf->event->name, pace,
                           "--call-graph", perf->options->call_graph, "--no-buildid-cache",
                           "--no-bpf-event", "--output", perf->data_path, process, control, NULL);
+  /* Some kernels refuse an ordinary user any stack unless it leaves out their own frames. */
+  g_strv_builder_add(words, "--user-callchains");
   if (perf->event->has_branches)
     g_strv_builder_add(words, "--branch-filter=any,u");
   return g_strv_builder_end(words);
