@@ -7,6 +7,18 @@
 namespace csspgo {
 namespace {
 
+/* As with a small member of a class template that is instantiated here and extern elsewhere: it is
+   output though every caller has its body, and GCC inlines so small a leaf at sight. */
+bool is_inlined_elsewhere(const graph_function &function) {
+  cgraph_node *node = function.node;
+  tree decl = node->decl;
+  return !in_lto_p && node->forced_by_abi && node->get_comdat_group() &&
+         DECL_DECLARED_INLINE_P(decl) && !DECL_UNINLINABLE(decl) && !DECL_VIRTUAL_P(decl) &&
+         !node->address_taken && function.calls.empty() && opt_for_fn(decl, flag_early_inlining) &&
+         !opt_for_fn(decl, flag_no_inline) &&
+         function.size <= uint32_t(opt_for_fn(decl, param_early_inlining_insns));
+}
+
 class graph_builder {
 public:
   graph_builder(const core::profile *rebased, const core::profile *flat)
@@ -71,6 +83,7 @@ private:
     described.branches = &g_array_index(function.summary->branches, core::branch_probe, 0);
     described.branch_count = function.summary->branches->len;
     described.size = function.size;
+    described.is_inlined_elsewhere = is_inlined_elsewhere(function);
     described.stack_size = function.summary->traits.stack_size;
     described.is_removable =
         !function.has_other_callers &&

@@ -35,15 +35,24 @@ plan::plan(std::vector<graph_function> candidates, const matched_profile &profil
 
   g_autoptr(GHashTable) guessed = core::functions_guessed_cool(profile.flat, profile.match.records,
                                                                profile.match.unsampled, hot);
+  std::vector<const core::clone *> uncalled;
   for (const graph_function &function : functions.functions) {
     const core::clone &base = *choices->bases[function.described.uid];
     /* At the link, a function may have counts of its unit's making, which these must replace. */
     const bool keeps_guesses = g_hash_table_contains(guessed, function.frames[0].function->name) &&
                                !(in_lto_p && function.node->count.ipa_p());
-    if (!base.is_dead && !keeps_guesses && opt_for_fn(function.node->decl, optimize))
+    if (keeps_guesses || !opt_for_fn(function.node->decl, optimize))
+      continue;
+    if (!base.is_dead)
       add_clones(base);
+    else if (!in_lto_p && base.entries > 0)
+      uncalled.push_back(&base);
   }
   count_calls();
+  /* GCC keeps the possible targets of virtual calls, and may yet inline or output one. */
+  for (const core::clone *base : uncalled)
+    if (!lookup(calls_of, base->node).has_clones)
+      add_clones(*base);
 }
 
 void plan::add_clones(const core::clone &clone) {

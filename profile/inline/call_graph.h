@@ -37,8 +37,9 @@ struct graph_node {
   /* What the compiler allows: the size of the function with all that is inlined into it; the frame
      of any code that holds it; and its own frame, whatever that holds. */
   uint64_t size_limit, stack_limit, host_stack_limit;
-  bool is_removable; /* It goes away once nothing in the graph calls it. */
-  bool is_version;   /* One of several nodes of its function, any of which may be the one run. */
+  bool is_removable;         /* It goes away once nothing in the graph calls it. */
+  bool is_inlined_elsewhere; /* Other units will have inlined their calls of it early. */
+  bool is_version; /* One of several nodes of its function, any of which may be the one run. */
 };
 
 struct call_graph {

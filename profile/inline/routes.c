@@ -112,7 +112,7 @@ static void count_intact_entries(struct routes *routes, const struct call_graph 
 /* A function that ran. */
 struct callee {
   const struct context *whole;
-  struct node_routes *node; /* NULL if GCC has inlined or dropped all of it here. */
+  struct node_routes *node; /* NULL unless calls from outside the graph reach its code here. */
   double unexplained; /* The entries that no direct call in the graph's source accounts for. */
 };
 
@@ -184,7 +184,7 @@ static void count_outside_entries(struct routes *routes, const GPtrArray *flat_f
     struct callee *own = g_hash_table_lookup(by_name, graph->nodes[i]->frames[0].function->name);
     if (own && graph->nodes[i]->is_version) {
       routes->nodes[i].outside_entries = (double)own->whole->head;
-    } else if (own) {
+    } else if (own && !graph->nodes[i]->is_inlined_elsewhere) {
       own->node = &routes->nodes[i];
       own->node->outside_entries = MAX(own->unexplained, 0);
     }

@@ -71,6 +71,55 @@ is_exact() {
   is_exact exceptions.cc
 }
 
+# units_are_exact SOURCE...: likewise for a program of several units, which are in this folder.
+units_are_exact() {
+  local unit dump=(-fno-vpt -fplugin="$BUILD/edges.so" -c)
+  "$GXX" -O2 -fprofile-generate -c "$@"
+  "$GXX" -fprofile-generate "${@/%.cc/.o}" -o app
+  ./app
+  train app.prof "$@"
+  mkdir gcc ours
+  for unit; do
+    "$GXX" -O2 -fprofile-use "${dump[@]}" -fplugin-arg-edges-output="gcc/$unit" "$unit"
+    optimize app.prof "$ARG-contexts=early" "${dump[@]}" -fplugin-arg-edges-output="ours/$unit" "$unit"
+  done
+  "$ROOT/testsuite/bench/compare-edges" gcc ours | tee report
+  grep -xE '\| ours \| [1-9][0-9]* \| 0 \| 0 \| 0 \| 0 \|' report
+}
+
+@test "virtual functions that a unit holds only as possible targets, and what they call" {
+  cat >shared.h <<'END'
+[[gnu::noinline]] inline int twice(int n) { return n % 3 ? 2 * n : 0; }
+struct base { virtual void anchor(); virtual int get(int n) { return n + 1; } };
+struct derived : base { void anchor() override; int get(int n) override { return twice(n); } };
+int once(base *);
+END
+  echo 'int once(base *object) { return object->get(3); }' >idle.cc
+  cat >busy.cc <<'END'
+void base::anchor() {}
+void derived::anchor() {}
+base *volatile objects[] = {new base, new derived};
+int main() { int sum = 0; for (int i = 0; i < 500; i++) sum += objects[i & 1]->get(i); return sum == once(objects[0]); }
+END
+  sed -i '1i #include "shared.h"' idle.cc busy.cc
+  units_are_exact busy.cc idle.cc
+}
+
+@test "members of a template that one unit instantiates, and the others inline or call" {
+  cat >shared.h <<'END'
+template <class T> struct box {
+  volatile T held;
+  T size() const { return held; }
+  T small() const;
+};
+extern template struct box<int>;
+END
+  printf '%s\n' 'template <class T> T box<T>::small() const { return held; }' 'template struct box<int>;' >home.cc
+  echo 'box<int> b; int main() { for (int i = 0; i < 500; i++) b.held = b.size() + b.small() % 2 + 1; }' >busy.cc
+  sed -i '1i #include "shared.h"' home.cc busy.cc
+  units_are_exact busy.cc home.cc
+}
+
 @test "the comparison notices average counts in place of a copy's own" {
   compare folded.c off
   grep -E '^- [0-9.]+% differs inside a copy that was inlined early' report
