@@ -8,8 +8,9 @@ bench-edges: all $(BUILD)/edges.so $(BUILD)/edges-steady.so
 $(BUILD)/edges.so: $(BUILD)/obj/testsuite/bench/edges/dump.o
 	$(CXX) -shared $(CXXFLAGS) $(LDFLAGS) $^ -o $@
 
+# It must come before libstdc++, which starts the heap.
 $(BUILD)/edges-steady.so: testsuite/bench/edges/steady.c
-	$(CC) -shared -fPIC $(WARNINGS) $(CFLAGS) $(LDFLAGS) $< -o $@
+	$(CC) -shared -fPIC -D_GNU_SOURCE $(WARNINGS) $(CFLAGS) $(LDFLAGS) -Wl,-z,initfirst $< -o $@
 
 test-programs: $(BUILD)/edges.so $(BUILD)/edges-steady.so
 $(BUILD)/tidy/testsuite/bench/edges/%.cc.ok: TIDY_LANGUAGE = $(PLUGIN_FLAGS)

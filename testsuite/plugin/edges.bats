@@ -160,3 +160,23 @@ END
   train app.prof busy.cc idle.cc
   equals "$(entries_in idle.cc _Z4stepi)" 501
 }
+
+@test "two trainers of different sizes get the same heap addresses and random bytes" {
+  cat >app.cc <<'END'
+#include <cstdio>
+#include <fcntl.h>
+#include <unistd.h>
+char counters[SIZE];
+int main() {
+  long seed = 1;
+  if (read(open("/dev/urandom", O_RDONLY), &seed, sizeof seed) != sizeof seed) return 1;
+  printf("%p %p %ld\n", new char, new char[1 << 20], seed);
+}
+END
+  setarch --addr-no-randomize true || skip "address randomisation cannot be turned off here"
+  for size in 1 100000; do
+    "$GXX" -DSIZE=$size app.cc -o app
+    setarch --addr-no-randomize env LD_PRELOAD="$BUILD/edges-steady.so" ./app >$size
+  done
+  equals "$(cat 1)" "$(cat 100000)"
+}
