@@ -154,3 +154,14 @@ contexts_of() {
     contains "$(cat app.map)" " .text.$state.spare"
   done
 }
+
+@test "--onto goes by a text profile's counts, and says what belongs to another program" {
+  train_before
+  profgen-lite merge --format=text -o - app.prof | sed -E 's/^(\[.*\]):[0-9]+:/\1:0:/' >app.txt
+  run -0 profgen-lite merge --onto app.prof -o rebased.prof app.txt
+  equals "$output$(entries_of digits)" 1000
+  echo 'volatile int x; int spin(void) { return x++; } int main(void) { while (spin() < 9999); }' >tool.c
+  train tool.prof tool.c
+  run -0 profgen-lite merge --onto app.prof -o rebased.prof app.prof tool.prof
+  contains "$output" "of the samples match nothing"
+}

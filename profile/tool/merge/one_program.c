@@ -7,7 +7,6 @@
 #include "profile/match/functions/units.h"
 #include "profile/model/units.h"
 #include "profile/rebase.h"
-#include "profile/report/program.h"
 
 bool is_one_program(const GPtrArray *units) {
   g_autoptr(GHashTable) symbols = g_hash_table_new(NULL, NULL);
@@ -112,14 +111,35 @@ static struct profile *restore_units(struct program *program, const GPtrArray *s
   return restored;
 }
 
-static struct program_totals totals_of(const struct profile *profile, const GArray *records) {
-  struct program_staleness staleness = program_staleness_new();
-  if (records)
-    program_staleness_add(&staleness, NULL, records);
-  program_staleness_close(&staleness, profile);
-  const struct program_totals totals = program_totals(&staleness);
-  program_staleness_clear(&staleness);
-  return totals;
+/* By the counts, since the totals of a text profile may say anything. */
+static uint64_t samples_below(const struct context *context) {
+  if (!context || context_is_duplicate(context))
+    return 0;
+  uint64_t sum = 0;
+  FOR_EACH_ELEMENT (const struct location_count, line, context->counts)
+    sum = count_add(sum, line->count);
+  FOR_EACH_POINTER (const struct context, child, context->children)
+    sum = count_add(sum, samples_below(child));
+  return sum;
+}
+
+static uint64_t samples_of(const struct profile *profile) {
+  uint64_t sum = 0;
+  FOR_EACH_KEY (const struct function, function, profile->functions)
+    sum = count_add(sum, samples_below(function->root));
+  return sum;
+}
+
+/* OLD is the part of PILE that is this program's, and RECORDS say what became of it. */
+static struct usable_samples count_samples(const struct profile *pile, const struct profile *old,
+                                           const GArray *records) {
+  const uint64_t of_others = count_subtract(samples_of(pile), samples_of(old));
+  struct usable_samples samples = {of_others, of_others};
+  FOR_EACH_ELEMENT (const struct record_staleness, record, records) {
+    samples.all = count_add(samples.all, record->stats[STAT_SAMPLES]);
+    samples.lost = count_add(samples.lost, record->stats[STAT_LOST_SAMPLES]);
+  }
+  return samples;
 }
 
 struct profile *match_onto_program(const struct profile *pile, const struct profile *target,
@@ -131,10 +151,8 @@ struct profile *match_onto_program(const struct profile *pile, const struct prof
   const struct match_options options = {
       .matcher = MATCHER_SHAPE, .all_versions = true, .is_whole_program = true};
   struct rebase_result match = rebase_unit(old, today, &options);
-  const struct program_totals matched = totals_of(old, match.records);
+  *samples = count_samples(pile, old, match.records);
   profile_free(old);
-  samples->all = totals_of(pile, NULL).stats[STAT_SAMPLES];
-  samples->lost = count_subtract(samples->all, count_add(matched.exact, matched.recovered));
   struct profile *restored = restore_units(program, summaries, match.rebased);
   rebase_result_clear(&match);
   program_free(program);
