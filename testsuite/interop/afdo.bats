@@ -166,6 +166,52 @@ edit() {
   near "$(rebased_calls declared.txt "$HERE/local_names.cc" from_constructor)" 390
 }
 
+@test "a piece that was inlined back counts as its function, and a cold first line is no entry count" {
+  printf '%s\n' step:1:200 ' 0: 200 step:20' ' 1: 200' ' 0: step:200' '  2: 180' '  4: 20' \
+    ' 5: small:400' '  0: 0' '  1: 200' '  2: 160' '  4: 40' >pieces.txt
+  near "$(rebased_calls pieces.txt skewed.c often seldom small small_often)" "180 20 200 160"
+  grep -E '^step:[0-9]+:200$' rebased.txt
+}
+
+@test "templates that gained a parameter are followed through a chain of inlinees" {
+  cat >chain.cc <<END
+extern "C" void often(), seldom();
+namespace lib { inline namespace v2 {
+template <int N, typename T> struct link {
+  static void run(int i) {
+    if (i >= 0)
+      link<N - 1, T>::run(i);
+    seldom();
+  }
+};
+template <typename T> struct link<0, T> {
+  static void run(int i) {
+    if (i % 10 == 0)
+      often();
+    seldom();
+  }
+};
+struct user { ~user(); int i; };
+user::~user() {
+  link<5, int>::run(i);
+}
+} }
+END
+  {
+    printf '%s\n' _ZN3lib2v14userD1Ev:9000:100 ' 0: 100'
+    indent=' ' line=1
+    for n in 5 4 3 2 1; do
+      printf "$indent%s\n" "$line: _ZN3lib2v14linkILi${n}EE3runEi:900" ' 0: 100' ' 1: 100' \
+        ' 3: 100 seldom:100'
+      indent+=' ' line=2
+    done
+    printf "$indent%s\n" '2: _ZN3lib2v14linkILi0EE3runEi:390' ' 0: 100' ' 1: 100' \
+      ' 2: 90 often:90' ' 3: 100 seldom:100'
+  } >chain.txt
+  convert afdo chain.txt chain.afdo
+  near "$(rebased_calls chain.afdo chain.cc often seldom)" "90 600"
+}
+
 @test "every command reads the format" {
   convert afdo exact.prof ours.afdo
   contains "$(profgen-lite show ours.afdo)" step

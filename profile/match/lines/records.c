@@ -164,26 +164,49 @@ static void choose(const struct search *search, struct line_profile *lines) {
   }
 }
 
+/* As LLVM's estimate, but past lines of 0: optimised code may have the first line on a cold path.
+ */
+static uint64_t first_count(const struct context *record) {
+  const struct location_count *first = NULL;
+  FOR_EACH_ELEMENT (const struct location_count, line, record->counts)
+    first = first || !line->count ? first : line;
+  FOR_EACH_POINTER (const struct context, inlinee, record->children) {
+    if (first && location_compare(first->location, inlinee->callsite) <= 0)
+      break;
+    if (inlinee->total)
+      return first_count(inlinee);
+  }
+  return first ? first->count : record->total > 0;
+}
+
 /* A nested profile's heads count only the calls that were not inlined. */
 static uint64_t entries(const struct profile *profile, const struct context *context) {
   if (name_is_fragment(context->function->name))
     return 0;
+  if (!context->head && !profile->probe_based && profile->layout != LAYOUT_CS)
+    return first_count(context);
   return context->head ? context->head : context_entry_estimate(context, profile->layout);
 }
 
+/* DWARF knows a piece by its function's name, and puts the call to it on the first line. */
 static bool is_own_fragment(const struct foreign_names *names, const struct context *record,
-                            const char *name) {
-  return name_is_fragment(name) && todays_name(names, name) == record->function->name;
+                            struct location site, const char *name) {
+  return (name_is_fragment(name) || (!names->profile->probe_based && !site.offset)) &&
+         todays_name(names, name) == record->function->name;
+}
+
+static const char *name_of(const struct search *search, const struct context *source) {
+  const struct function *today = g_hash_table_lookup(search->inlined_as, source);
+  return today ? today->name : source->function->name;
 }
 
 /* LLVM lists no call where it inlined one.  Where it lists some, they may be the same ones. */
 static void add_inlined_call(const struct search *search, struct context *record,
                              const struct context *inlinee) {
   const struct foreign_names *names = search->names;
-  const struct function *today = g_hash_table_lookup(search->inlined_as, inlinee);
-  const char *callee = today ? today->name : todays_name(names, inlinee->function->name);
+  const char *callee = todays_name(names, name_of(search, inlinee));
   const uint64_t calls = entries(names->profile, inlinee);
-  if (!calls)
+  if (!calls || is_own_fragment(names, record, inlinee->callsite, callee))
     return;
   const uint64_t unlisted =
       count_subtract(calls, context_target_count(record, inlinee->callsite, callee));
@@ -201,7 +224,7 @@ static struct context *own_record(const struct search *search, struct function *
   record->total = source->total;
   g_array_append_vals(record->counts, source->counts->data, source->counts->len);
   FOR_EACH_ELEMENT (const struct call_target, target, source->targets)
-    if (!is_own_fragment(names, record, target->callee))
+    if (!is_own_fragment(names, record, target->location, target->callee))
       context_add_target(record, target->location, todays_name(names, target->callee),
                          target->count);
   if (names->profile->layout == LAYOUT_NESTED)
@@ -222,11 +245,13 @@ static void gather(const struct search *search, struct line_profile *lines,
   struct function *function = taken_function(search, lines, source);
   struct context *context = NULL;
   if (function) {
-    context = !caller ? function_root(function)
-              : is_own_fragment(names, caller, source->function->name)
-                  ? caller
-                  : gather_child(gatherer, caller, source->callsite, function);
+    const bool is_fragment =
+        caller && is_own_fragment(names, caller, source->callsite, name_of(search, source));
+    context = !caller       ? function_root(function)
+              : is_fragment ? caller
+                            : gather_child(gatherer, caller, source->callsite, function);
     struct context *record = own_record(search, function, source);
+    record->head = is_fragment ? 0 : record->head;
     gather_record(gatherer, context, record);
     context_free(record);
   }
