@@ -54,7 +54,7 @@ static void match_onto_loops(const struct profile *profile, enum matcher matcher
 
 static void write_by_line(const struct profile *profile, enum afdo_version version) {
   g_auto(line_output_t) lines = {0};
-  GBytes *bytes = profile_by_line(profile, true, &lines, NULL)
+  GBytes *bytes = profile_by_line(profile, READER_GCC, &lines, NULL)
                       ? afdo_encode(lines.profile, version, lines.files, NULL)
                       : NULL;
   if (bytes)

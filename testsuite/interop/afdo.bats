@@ -143,6 +143,18 @@ edit() {
   as_text --line-based --layout=flat exact.prof | grep -x larger:2800:400
 }
 
+@test "an indirect call's location has its own targets alone, and for GCC 11 none" {
+  sed -i 's/^  targets\[i % 4 == 0\]();/& small(i); often();/' skewed.c
+  train crowded.prof skewed.c
+  run -0 as_text --line-based crowded.prof
+  contains "$output" $'\n 8: 200 usual_target:150 other_target:50\n'
+  run -1 grep '^ 8: small' <<<"$output"
+  convert afdo crowded.prof ours.afdo --afdo-version=1
+  contains "$(as_text ours.afdo)" $'\n 8: 200\n'
+  convert afdo crowded.prof ours.afdo --afdo-version="$(version)"
+  near "$(ratios ours.afdo skewed.c often seldom)" 19
+}
+
 @test "the plugin matches create_gcov's profile onto edited code, where -fauto-profile cannot" {
   collect skewed.c
   calls=(often seldom small_often small_seldom usual_target)

@@ -11,7 +11,7 @@ static GBytes *random_file(uint32_t seed, enum afdo_version version, GStringChun
                            struct line_output *lines) {
   g_autoptr(profile_t) profile =
       random_profile(seed, seed & 1 ? SOURCE_SAMPLES : SOURCE_COUNTERS, names);
-  return profile_by_line(profile, true, lines, NULL)
+  return profile_by_line(profile, READER_GCC, lines, NULL)
              ? afdo_encode(lines->profile, version, lines->files, NULL)
              : NULL;
 }

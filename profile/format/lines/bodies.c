@@ -21,6 +21,7 @@ static void free_body(struct body *body) {
   context_free(body->flat);
   context_free(body->root);
   g_free(body->inlinees);
+  g_free(body->looks_indirect);
   g_free(body);
 }
 
@@ -92,6 +93,7 @@ struct chooser {
   const struct bodies *bodies;
   GStringChunk *names;
   uint64_t hot_count;
+  bool keeps_discriminators;
 };
 
 /* What a call to NAME runs, if CALLER's unit defines that. */
@@ -130,19 +132,37 @@ static uint32_t own_size(const struct shape *shape) {
   return MIN(size, UINT16_MAX);
 }
 
+static void *location_key(const struct chooser *chooser, const struct shape_call *call) {
+  const uint32_t discriminator = chooser->keeps_discriminators ? call->discriminator : 0;
+  return GUINT_TO_POINTER(discriminator << 16 | call->line);
+}
+
+static bool *find_indirect_looks(const struct chooser *chooser, const struct shape *shape) {
+  g_autoptr(GHashTable) locations = g_hash_table_new(NULL, NULL);
+  for (uint32_t i = 0; i < shape->call_count; i++)
+    if (!shape->calls[i].callee)
+      g_hash_table_add(locations, location_key(chooser, &shape->calls[i]));
+  bool *looks_indirect = g_new(bool, shape->call_count);
+  for (uint32_t i = 0; i < shape->call_count; i++)
+    looks_indirect[i] = g_hash_table_contains(locations, location_key(chooser, &shape->calls[i]));
+  return looks_indirect;
+}
+
 /* A callee that is still being visited has no size yet, which breaks each recursion. */
 static void choose_inlinees(const struct chooser *chooser, struct body *body, uint32_t depth) {
   if (body->inlinees || depth == MAX_CHAIN)
     return;
   const struct shape *shape = body->function->shape;
   body->inlinees = g_new0(struct body *, shape->call_count + 1);
+  body->looks_indirect = find_indirect_looks(chooser, shape);
   uint64_t size = own_size(shape);
   for (uint32_t block = 0, call = 0; block < shape->block_count; block++)
     for (uint32_t left = shape->blocks[block].call_count; left; left--, call++) {
       const uint64_t count =
           context_count(body->flat, probe_location(shape_call_probe(block, call)));
-      const char *name = shape->calls[call].callee;
-      struct body *callee = count && name ? visible_callee(chooser, body, name) : NULL;
+      struct body *callee = count && !body->looks_indirect[call]
+                                ? visible_callee(chooser, body, shape->calls[call].callee)
+                                : NULL;
       if (!callee)
         continue;
       choose_inlinees(chooser, callee, depth + 1);
@@ -157,7 +177,7 @@ static void choose_inlinees(const struct chooser *chooser, struct body *body, ui
   g_ptr_array_add(chooser->bodies->all, body);
 }
 
-struct bodies bodies_new(const struct profile *profile) {
+struct bodies bodies_new(const struct profile *profile, bool keeps_discriminators) {
   const struct bodies bodies = {
       g_ptr_array_new_with_free_func((GDestroyNotify)free_body), g_hash_table_new(NULL, NULL),
       g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref)};
@@ -169,8 +189,8 @@ struct bodies bodies_new(const struct profile *profile) {
     g_ptr_array_sort(g_hash_table_lookup(bodies.named, name), compare_heat);
 
   const struct summary summary = profile_summary(profile);
-  const struct chooser chooser = {&bodies, profile->names,
-                                  summary_min_count(&summary, HOT_PER_MILLION)};
+  const struct chooser chooser = {
+      &bodies, profile->names, summary_min_count(&summary, HOT_PER_MILLION), keeps_discriminators};
   FOR_EACH_POINTER (struct body, body, found)
     choose_inlinees(&chooser, body, 0);
   return bodies;

@@ -2,7 +2,8 @@
 
    -fauto-profile applies counts after early inlining, and up to GCC 15 it finds those of an inlined
    body only in an inlinee at that place.  It also inlines, whatever the size, each inlinee that it
-   finds.  So small callees must be inlinees, hot ones may be, and no others should. */
+   finds.  So small callees must be inlinees, hot ones may be, and no others should.  An
+   inlinee at the location of an indirect call is taken for that call's target. */
 #ifndef CSSPGO_FORMAT_LINES_BODIES_H
 #define CSSPGO_FORMAT_LINES_BODIES_H
 
@@ -14,7 +15,8 @@ struct body {
   GHashTable *units;         /* The set of those that define one. */
   struct context *flat;      /* The sum of their contexts. */
   struct body **inlinees;    /* By call; NULL for one that stays a call. */
-  uint32_t size;             /* Roughly in statements, with its inlinees; 0 until known. */
+  bool *looks_indirect; /* By call: it is indirect, or will have the location of one that is. */
+  uint32_t size;        /* Roughly in statements, with its inlinees; 0 until known. */
 
   struct context *root; /* Owned, and NULL at first.  These are for nest_bodies. */
   uint64_t lent;
@@ -27,7 +29,7 @@ struct bodies {
 };
 
 /* PROFILE is context-sensitive, and must outlive the result. */
-struct bodies bodies_new(const struct profile *profile);
+struct bodies bodies_new(const struct profile *profile, bool keeps_discriminators);
 void bodies_clear(struct bodies *bodies);
 
 typedef struct bodies bodies_t;

@@ -9,20 +9,20 @@
 
 struct lowering {
   struct line_output *output;
-  bool is_exact, keeps_discriminators;
+  const struct bodies *bodies;
+  enum line_reader reader;
+  bool is_exact;
 };
 
 static struct location place(const struct lowering *lowering, uint16_t line,
                              uint16_t discriminator) {
-  return (struct location){line, lowering->keeps_discriminators ? discriminator : 0};
+  return (struct location){line, lowering->reader == READER_GCC ? discriminator : 0};
 }
 
 static struct location call_place(const struct lowering *lowering, const struct shape *shape,
                                   struct location probe) {
-  const uint32_t call = shape_find_probe(shape, probe.offset).call;
-  return call == NO_INDEX
-             ? place(lowering, 0, 0)
-             : place(lowering, shape->calls[call].line, shape->calls[call].discriminator);
+  const struct shape_call *call = &shape->calls[shape_find_probe(shape, probe.offset).call];
+  return place(lowering, call->line, call->discriminator);
 }
 
 static void raise_count(struct context *record, struct location location, uint64_t count) {
@@ -54,29 +54,29 @@ static void add_lines(const struct lowering *lowering, struct context *lines,
   }
 }
 
-static bool is_indirect(const struct shape *shape, struct location probe) {
+/* A compiler takes all the targets at the location of an indirect call for that call's. */
+static bool lists_targets(const struct lowering *lowering, const struct context *record,
+                          struct location probe) {
+  const struct body *body = g_hash_table_lookup(lowering->bodies->body_of, record->function);
+  const struct shape *shape = body->function->shape;
   const uint32_t call = shape_find_probe(shape, probe.offset).call;
-  return call != NO_INDEX && !shape->calls[call].callee;
+  uint32_t first;
+  if (call == NO_INDEX || context_children_at(record, probe, &first))
+    return false;
+  return shape->calls[call].callee ? !body->looks_indirect[call]
+                                   : lowering->reader != READER_GCC_11;
 }
 
-/* A compiler takes all the targets on the line of an indirect call for that call's. */
 static void add_targets(const struct lowering *lowering, struct context *lines,
                         const struct context *record) {
-  const struct shape *shape = record->function->shape;
-  struct context *indirect = context_new(lines->function);
-  FOR_EACH_ELEMENT (const struct call_target, target, record->targets)
-    if (is_indirect(shape, target->location))
-      context_add_count(indirect, call_place(lowering, shape, target->location), 1);
   FOR_EACH_ELEMENT (const struct call_target, target, record->targets) {
-    const struct location location = call_place(lowering, shape, target->location);
-    uint32_t first;
-    if (!target->count || context_children_at(record, target->location, &first) ||
-        (!is_indirect(shape, target->location) && context_count(indirect, location)))
+    if (!target->count || !lists_targets(lowering, record, target->location))
       continue;
+    const struct location location =
+        call_place(lowering, record->function->shape, target->location);
     raise_count(lines, location, target->count);
     context_add_target(lines, location, target->callee, target->count);
   }
-  context_free(indirect);
 }
 
 static void lower_tree(const struct lowering *lowering, struct context *into,
@@ -113,9 +113,10 @@ static void weigh_context(struct context *context, void *data) {
     shares->lineless += (double)context->total;
 }
 
-static void add_own_records(const struct lowering *lowering, const struct profile *profile) {
-  struct line_output *output = lowering->output;
-  g_auto(bodies_t) bodies = bodies_new(profile);
+static void add_own_records(struct line_output *output, const struct profile *profile,
+                            enum line_reader reader) {
+  g_auto(bodies_t) bodies = bodies_new(profile, reader == READER_GCC);
+  const struct lowering lowering = {output, &bodies, reader, profile->source == SOURCE_COUNTERS};
   nest_bodies(&bodies, profile);
   FOR_EACH_POINTER (const struct body, body, bodies.all) {
     if (!body->root || !context_has_samples(body->root))
@@ -123,7 +124,7 @@ static void add_own_records(const struct lowering *lowering, const struct profil
     const struct function *function = body->function;
     struct context *root = context_new(line_output_function(output, function->name));
     root->head = body->root->head;
-    lower_tree(lowering, root, body->root);
+    lower_tree(&lowering, root, body->root);
     if (line_output_add(output, root) && function->shape->file &&
         has_namesake_elsewhere(&bodies, function))
       g_hash_table_insert(output->files, (void *)function->name, (void *)function->shape->file);
@@ -133,7 +134,7 @@ static void add_own_records(const struct lowering *lowering, const struct profil
   output->lineless = shares.lineless ? shares.lineless / shares.all : 0;
 }
 
-bool profile_by_line(const struct profile *profile, bool keeps_discriminators,
+bool profile_by_line(const struct profile *profile, enum line_reader reader,
                      struct line_output *output, GError **error) {
   *output = line_output_new(profile->names);
   if (profile->source == SOURCE_FOREIGN && profile->probe_based)
@@ -144,9 +145,7 @@ bool profile_by_line(const struct profile *profile, bool keeps_discriminators,
     add_foreign_records(output, profile);
   } else {
     g_autoptr(profile_t) contexts = profile->layout == LAYOUT_CS ? NULL : profile_to_cs(profile);
-    add_own_records(
-        &(struct lowering){output, profile->source == SOURCE_COUNTERS, keeps_discriminators},
-        contexts ? contexts : profile);
+    add_own_records(output, contexts ? contexts : profile, reader);
   }
   if (output->kept)
     return true;

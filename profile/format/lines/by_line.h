@@ -5,9 +5,15 @@
 
 #include "profile/format/lines/output.h"
 
-/* GCC's discriminators mean nothing to another compiler, so they are kept only on request.  The
-   caller clears OUTPUT, on failure too. */
-bool profile_by_line(const struct profile *profile, bool keeps_discriminators,
+/* The compiler that will read the result. */
+enum line_reader {
+  READER_GCC,
+  READER_GCC_11, /* It crashes on the targets of an indirect call, and has no discriminators. */
+  READER_CLANG,  /* Its discriminators are not GCC's. */
+};
+
+/* READER matters only to a profile with shapes.  The caller clears OUTPUT, on failure too. */
+bool profile_by_line(const struct profile *profile, enum line_reader reader,
                      struct line_output *output, GError **error);
 
 #endif

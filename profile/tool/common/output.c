@@ -91,8 +91,11 @@ static void warn_of_losses(const struct line_output *lines) {
 static bool save_by_line(const struct profile *profile, const struct output_options *output,
                          GError **error) {
   const enum afdo_version version = output->afdo_version ? output->afdo_version : AFDO_VERSION_2;
+  const enum line_reader reader = !output->is_afdo            ? READER_CLANG
+                                  : version == AFDO_VERSION_1 ? READER_GCC_11
+                                                              : READER_GCC;
   g_auto(line_output_t) lines = {0};
-  if (!profile_by_line(profile, output->is_afdo && version != AFDO_VERSION_1, &lines, error))
+  if (!profile_by_line(profile, reader, &lines, error))
     return false;
   warn_of_losses(&lines);
   g_autoptr(profile_t) flat = output->is_flat && lines.profile->layout != LAYOUT_FLAT
