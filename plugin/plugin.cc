@@ -26,7 +26,7 @@ int plugin_init(plugin_name_args *plugin, plugin_gcc_version *version) {
   set_up_probes(chosen.probes);
   if (chosen.instrument)
     set_up_instrumentation();
-  if (chosen.profile && at_link_time())
+  if (at_link_time())
     set_up_link(chosen);
   else if (chosen.profile)
     set_up_profile_use(chosen);

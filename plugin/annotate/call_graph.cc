@@ -16,7 +16,16 @@ bool is_inlined_elsewhere(const graph_function &function) {
          DECL_DECLARED_INLINE_P(decl) && !DECL_UNINLINABLE(decl) && !DECL_VIRTUAL_P(decl) &&
          !node->address_taken && function.calls.empty() && opt_for_fn(decl, flag_early_inlining) &&
          !opt_for_fn(decl, flag_no_inline) &&
-         function.size <= uint32_t(opt_for_fn(decl, param_early_inlining_insns));
+         function.own_size <= uint32_t(opt_for_fn(decl, param_early_inlining_insns));
+}
+
+/* GCC's summaries know what a call's constants do to its callee, but are made only after a
+   compile's plan. */
+void estimate_savings(cgraph_edge *call, uint32_t callee_size, core::call_site &site) {
+  sreal usual_time;
+  const sreal time = do_estimate_edge_time(call, &usual_time);
+  site.time_saved = CLAMP((usual_time - time).to_int(), 0, INT32_MAX);
+  site.size_saved = MAX(int64_t(callee_size) - do_estimate_edge_size(call), 0);
 }
 
 class graph_builder {
@@ -82,8 +91,8 @@ private:
     described.site_count = function.sites.size();
     described.branches = &g_array_index(function.summary->branches, core::branch_probe, 0);
     described.branch_count = function.summary->branches->len;
-    described.size = function.size;
     described.is_inlined_elsewhere = is_inlined_elsewhere(function);
+    described.size = function.own_size + function.part_size;
     described.stack_size = function.summary->traits.stack_size;
     described.is_removable =
         !function.has_other_callers &&
@@ -121,12 +130,16 @@ private:
     constexpr uint64_t rare_divisor = 32;
     const core::function *own = caller.frames[call.frame].function;
     const core::context *sum = sum_of(own);
-    if (own && (!sum || core::context_count(sum, core::probe_location(call.probe)) <=
-                            sum->head / rare_divisor))
+    const uint64_t calls = sum ? core::context_count(sum, core::probe_location(call.probe)) : 0;
+    if (own && (!sum || calls <= sum->head / rare_divisor))
       rare_calls.insert(edges.call);
     if (edges.call && !edges.call->callee)
       add_target_sites(caller, call, edges, sum);
     add_site(caller, call, edges.call ? edges.call->callee : nullptr);
+    if (core::call_site &site = caller.sites.back();
+        in_lto_p && calls && site.callee_id && site.constant_arguments && !site.inline_obstacle)
+      estimate_savings(edges.call, of_node[edges.call->callee->ultimate_alias_target()]->own_size,
+                       site);
   }
 
   void add_target_sites(graph_function &caller, const core::summary_call &call,

@@ -15,9 +15,12 @@ struct call_edges {
 struct graph_function {
   cgraph_node *node;
   const core::inline_summary *summary;
-  uint32_t size;
-  std::vector<call_edges> calls;  /* By the summary's calls. */
+  uint32_t own_size;
+  std::vector<call_edges> calls; /* By the summary's calls. */
+  /* The size of the code that most runs take, given the base with all of the function's counts. */
+  std::function<uint32_t(const core::clone &, core::profile_source)> hot_size;
   bool has_other_callers = false; /* Outside the graph. */
+  uint32_t part_size = 0;         /* Of what GCC split off, if that is inlined along with it. */
 
   /* The rest is set by function_graph. */
   core::graph_node described = {}; /* It points into the next two. */

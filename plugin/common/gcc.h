@@ -48,6 +48,7 @@
 #include <calls.h>
 #include <cfganal.h>
 #include <cfgloop.h>
+#include <file-prefix-map.h>
 #include <fold-const.h>
 #include <gimple-iterator.h>
 #include <gimplify.h>
@@ -87,6 +88,8 @@ struct gcov_summary { unsigned runs; gcov_type sum_max; };
 /* Their headers need a chain of others that differs between versions. */
 unsigned int early_inliner(function *fun);
 void ipa_update_overall_fn_summary(cgraph_node *node, bool reset = true);
+sreal do_estimate_edge_time(cgraph_edge *edge, sreal *nonspec_time = nullptr);
+int do_estimate_edge_size(cgraph_edge *edge);
 
 namespace csspgo {
 

@@ -159,6 +159,10 @@ bool is_on_command_line(opt_code code) {
                      [code](const cl_decoded_option &option) { return option.opt_index == code; });
 }
 
+bool parse_profile_argument(const char *text, options &parsed) {
+  return parse_profile_option(argument("csspgo", text), parsed);
+}
+
 bool parse_options(const plugin_name_args &plugin, options &parsed) {
   std::string dependent;
   /* Not from plugin.argv, where GCC cuts a value short by one character for each '=' in it. */
@@ -176,6 +180,7 @@ bool parse_options(const plugin_name_args &plugin, options &parsed) {
       good = arg.read_path(parsed.profile, "a file name");
     } else {
       good = parse_profile_option(arg, parsed);
+      parsed.profile_arguments.emplace_back(text);
       dependent = arg.spelling;
     }
     if (!good)

@@ -27,10 +27,14 @@ struct options {
   bool partial_training = false;
   context_use contexts = context_use::on;
   core::inline_params params = core::default_inline_params();
+  std::vector<std::string> profile_arguments; /* As typed: all that depend on `profile`. */
 };
 
 /* What follows -fplugin-arg-csspgo- in OPTION, or null if it is another option. */
 const char *own_argument(const cl_decoded_option &option, const plugin_name_args &plugin);
+
+/* Add TEXT, one of a compile's profile_arguments, to PARSED. */
+bool parse_profile_argument(const char *text, options &parsed);
 
 /* Report the first bad option as an error, and return false. */
 bool parse_options(const plugin_name_args &plugin, options &parsed);

@@ -27,6 +27,7 @@ plan::plan(std::vector<graph_function> candidates, const matched_profile &profil
       choices(core::inline_plan_new(&functions.graph, profile.match.rebased, profile.flat,
                                     profile.aliases)) {
   tell_gcc_the_summary(profile.summary, hot);
+  measure_hot_code();
   const context_use contexts = chosen.contexts;
   core::plan_inlining(choices.get(), &profile.summary, &chosen.params,
                       contexts == context_use::on || contexts == context_use::average);
@@ -53,6 +54,14 @@ plan::plan(std::vector<graph_function> candidates, const matched_profile &profil
   for (const core::clone *base : uncalled)
     if (!lookup(calls_of, base->node).has_clones)
       add_clones(*base);
+}
+
+void plan::measure_hot_code() {
+  core::plan_distribute(choices.get(), true);
+  for (graph_function &function : functions.functions)
+    if (const core::clone &base = *choices->bases[function.described.uid]; base.entries >= hot)
+      function.described.rare_size =
+          core::count_subtract(function.described.size, function.hot_size(base, source));
 }
 
 void plan::add_clones(const core::clone &clone) {

@@ -39,7 +39,7 @@ public:
   };
   static promotions promotions_at(const core::clone &clone, uint32_t first_site);
 
-  const function_graph functions;
+  function_graph functions;
   const core::profile_source source;
   const uint64_t hot;
   /* Those that are output and get counts, callers first. */
@@ -53,6 +53,7 @@ private:
     bool has_clones;
   };
 
+  void measure_hot_code();
   void add_clones(const core::clone &clone);
   void count_calls();
 

@@ -23,6 +23,19 @@ void write_section(GBytes *bytes) {
 
 } // namespace
 
+core::unit_writer *start_unit_summary(const core::profile *today, const options &chosen,
+                                      uint64_t profile_hash, const GPtrArray *old_units,
+                                      GHashTable *aliases) {
+  g_autofree char *full_path = g_canonicalize_filename(chosen.profile, nullptr);
+  g_autoptr(GPtrArray) arguments = g_ptr_array_new();
+  for (const std::string &argument : chosen.profile_arguments)
+    g_ptr_array_add(arguments, const_cast<char *>(argument.c_str()));
+  /* A reproducible build hides its folders by -ffile-prefix-map. */
+  const core::profile_use use = {profile_hash, remap_debug_filename(chosen.profile),
+                                 remap_debug_filename(full_path), arguments};
+  return core::unit_writer_new(today, &use, old_units, aliases);
+}
+
 void write_unit_summary(core::unit_writer *writer, const statement_tags &tags,
                         const std::vector<scanned_function> &functions,
                         const scanned_index &by_uid) {

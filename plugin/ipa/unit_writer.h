@@ -20,6 +20,10 @@ constexpr pass_place link_pass_place = {PASS_POS_INSERT_BEFORE, "icf"};
  */
 constexpr const char *summary_section = ".csspgo";
 
+core::unit_writer *start_unit_summary(const core::profile *today, const options &chosen,
+                                      uint64_t profile_hash, const GPtrArray *old_units,
+                                      GHashTable *aliases);
+
 /* Describe the bodies that GCC is about to stream, and finish WRITER. */
 void write_unit_summary(core::unit_writer *writer, const statement_tags &tags,
                         const std::vector<scanned_function> &functions,

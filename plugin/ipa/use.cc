@@ -1,6 +1,7 @@
 /* Load, match, report, plan, annotate. */
 #include "plugin/ipa/use.h"
 
+#include "plugin/annotate/annotate.h"
 #include "plugin/annotate/rewrites.h"
 #include "plugin/common/passes.h"
 #include "plugin/ipa/explain.h"
@@ -97,9 +98,15 @@ private:
       scanned_by_uid[DECL_UID(each.node->decl)] = &each;
   }
 
-  static graph_function with_edges(const scanned_function &own) {
+  graph_function with_edges(const scanned_function &own) const {
+    const auto hot_size = [this, &own](const core::clone &base, core::profile_source source) {
+      const function_scope scope(own.node->decl);
+      const owned_body body = describe_body(tags, own);
+      const body_counts counts = infer_counts(*body, *own.summary, base, base.entries, source);
+      return core::body_hot_size(body.get(), counts.data(), base.entries);
+    };
     graph_function found = {own.node, own.summary.get(), own.size,
-                            std::vector<call_edges>(own.summary->calls->len)};
+                            std::vector<call_edges>(own.summary->calls->len), hot_size};
     visit_calls(own.node, [&](cgraph_edge *call) {
       if (const tagged_statement *at = own.find(own.node->get_fun(), call->call_stmt))
         found.calls[at->call].call = call;
@@ -123,7 +130,7 @@ private:
       tags.unwrap(DECL_STRUCT_FUNCTION(node->decl));
     }
     if (leaves_summary())
-      writer = core::unit_writer_new(today, extract.file_hash, match.old_units, aliases);
+      writer = start_unit_summary(today, chosen, extract.file_hash, match.old_units, aliases);
   }
 
   void forget_unit() {

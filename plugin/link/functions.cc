@@ -1,5 +1,7 @@
 #include "plugin/link/functions.h"
 
+#include "plugin/annotate/annotate.h"
+
 namespace csspgo {
 namespace {
 
@@ -27,6 +29,18 @@ bool have_same_options(const cgraph_node *a, const cgraph_node *b) {
 
 uint64_t counted(const cgraph_node *node) {
   return node->count.ipa().initialized_p() ? node->count.ipa().to_gcov_type() : 0;
+}
+
+uint32_t hot_size(const linked_function &function, const core::clone &base,
+                  core::profile_source source) {
+  const auto &[summary, head, part, part_block] = function;
+  const body_counts counts = infer_counts(*head.body, *summary, base, base.entries, source);
+  const uint32_t size = core::body_hot_size(head.body.get(), counts.data(), base.entries);
+  const uint64_t entries = part.node ? counts[part_block] : 0;
+  if (!is_mostly_whole(counts[0], entries))
+    return size;
+  const body_counts of_part = infer_counts(*part.body, *summary, base, entries, source);
+  return size + core::body_hot_size(part.body.get(), of_part.data(), base.entries);
 }
 
 bool read_body(linked_body &code, cgraph_node *node, const core::unit_summary *unit, uint32_t index,
@@ -110,12 +124,16 @@ bool linked_functions::read_function(const streamed_body &head, GError **error) 
   if (!summary ||
       !read_body(function.head, live[head.node_uid], head.unit, head.index, summary, error))
     return false;
-  for (const cgraph_edge *call = function.head.node->callees; call; call = call->next_callee)
-    if (const auto part = parts.find(call->callee->get_uid());
-        part != parts.end() && part->second.unit == head.unit &&
-        part->second.label().summary == head.label().summary &&
-        !read_body(function.part, call->callee, head.unit, part->second.index, summary, error))
+  for (const cgraph_edge *edge = function.head.node->callees; edge; edge = edge->next_callee) {
+    const auto part = parts.find(edge->callee->get_uid());
+    const core::body_call *call = function.head.call_of(edge);
+    if (part == parts.end() || !call || part->second.unit != head.unit ||
+        part->second.label().summary != head.label().summary)
+      continue;
+    function.part_block = call->block;
+    if (!read_body(function.part, edge->callee, head.unit, part->second.index, summary, error))
       return false;
+  }
   FOR_EACH_ELEMENT (core::inline_frame, frame, summary->frames)
     frame->function = core::program_function(&program, head.unit->unit, frame->function);
   return true;
@@ -161,15 +179,19 @@ bool linked_functions::has_other_callers(cgraph_node *node) const {
 
 std::vector<graph_function> linked_functions::for_graph() const {
   std::vector<graph_function> described;
-  for (const auto &[summary, head, part] : functions) {
-    graph_function &function = described.emplace_back(
-        graph_function{head.node, summary.get(), core::body_size(head.body.get()),
-                       std::vector<call_edges>(summary->calls->len), has_other_callers(head.node)});
+  for (const linked_function &linked : functions) {
+    const auto &[summary, head, part, part_block] = linked;
+    const auto measure = [&linked](const core::clone &base, core::profile_source source) {
+      return hot_size(linked, base, source);
+    };
+    graph_function &function = described.emplace_back(graph_function{
+        head.node, summary.get(), core::body_size(head.body.get()),
+        std::vector<call_edges>(summary->calls->len), measure, has_other_callers(head.node)});
     add_edges(head, function);
     if (part.node)
       add_edges(part, function);
     if (part.node && is_mostly_whole(counted(head.node), counted(part.node)))
-      function.size += core::body_size(part.body.get());
+      function.part_size = core::body_size(part.body.get());
   }
   return described;
 }

@@ -30,7 +30,8 @@ struct linked_body {
 struct linked_function {
   owned_summary summary; /* With the program's functions in its frames. */
   linked_body head;
-  linked_body part; /* What GCC split off, if it has a node. */
+  linked_body part;    /* What GCC split off, if it has a node. */
+  uint32_t part_block; /* Of the head, which calls the part. */
 };
 
 class linked_functions {

@@ -14,7 +14,8 @@ extern "C" {
 namespace csspgo {
 namespace {
 
-bool plan_program(const linked_units &units, const options &chosen, GError **error) {
+bool plan_program(const linked_units &units, GError **error) {
+  const options &chosen = units.chosen;
   const owned_profile profile(core::profile_read(chosen.profile, units.names, error));
   if (!profile)
     return false;
@@ -41,10 +42,10 @@ bool plan_program(const linked_units &units, const options &chosen, GError **err
 
 void set_up_link(const options &chosen) {
   static std::unique_ptr<linked_units> units;
-  const auto read = [&chosen] { units = std::make_unique<linked_units>(chosen.profile); };
-  const auto work = [&chosen] {
+  const auto read = [&chosen] { units = std::make_unique<linked_units>(chosen); };
+  const auto work = [] {
     g_autoptr(GError) failure = nullptr;
-    if (units && units->summaries->len && !plan_program(*units, chosen, &failure))
+    if (units && units->summaries->len && !plan_program(*units, &failure))
       error_at(UNKNOWN_LOCATION, "%s", failure->message);
     units.reset();
   };

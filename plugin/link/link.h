@@ -1,4 +1,4 @@
-/* The `profile=` mode in lto1: the units' plans are replaced by one for the whole program. */
+/* In lto1, the units' plans are replaced by one for the whole program. */
 #ifndef CSSPGO_PLUGIN_LINK_LINK_H
 #define CSSPGO_PLUGIN_LINK_LINK_H
 

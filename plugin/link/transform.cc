@@ -118,7 +118,7 @@ private:
 
   void add_part(const core::clone &clone, const linked_function &function, clone_nodes &own) {
     cgraph_node *origin = function.part.node;
-    const uint64_t entries = own.head->count_of(call_of_part(own.head->node, origin));
+    const uint64_t entries = own.head->notes.counts[function.part_block];
     if (!entries)
       return unexecuted.push_back(origin);
     const body_counts counts =

@@ -17,11 +17,31 @@ std::vector<int> uids_of_bodies(const core::unit_summary &unit, lto_symtab_encod
   return uids;
 }
 
+bool has_hash(const char *path, uint64_t wanted) {
+  uint64_t hash;
+  return core::profile_file_hash(path, &hash, nullptr) && hash == wanted;
+}
+
 } // namespace
 
+/* Take the profile and the arguments that USE names, under those of the link's own line. */
+bool linked_units::find_profile(const core::profile_use &use) {
+  const char *path = has_hash(use.full_path, use.hash) ? use.full_path
+                     : has_hash(use.path, use.hash)    ? use.path
+                                                       : nullptr;
+  if (!path)
+    return false;
+  chosen.profile = g_string_chunk_insert(names, path);
+  profile_hash = use.hash;
+  for (uint32_t i = 0; i < use.arguments->len; i++)
+    parse_profile_argument(static_cast<const char *>(use.arguments->pdata[i]), chosen);
+  for (const std::string &argument : chosen.profile_arguments)
+    parse_profile_argument(argument.c_str(), chosen);
+  return true;
+}
+
 /* Returns why it is left out, or NULL. */
-const char *linked_units::add(lto_file_decl_data &file, const char *data, size_t size,
-                              uint64_t profile_hash) {
+const char *linked_units::add(lto_file_decl_data &file, const char *data, size_t size) {
   if (!core::unit_summary_is_current(data, size))
     return "another release of csspgo compiled it";
   g_autoptr(GError) failure = nullptr;
@@ -31,7 +51,10 @@ const char *linked_units::add(lto_file_decl_data &file, const char *data, size_t
     error_at(UNKNOWN_LOCATION, "%s", failure->message);
     return "its summary is damaged";
   }
-  if (unit->profile_hash != profile_hash)
+  has_profile = has_profile || find_profile(unit->use);
+  if (!has_profile)
+    return "its profile has moved or changed since";
+  if (unit->use.hash != profile_hash)
     return "it was compiled with another profile";
   if (!known.insert(unit->unit).second)
     return "the profile cannot tell it from another unit";
@@ -40,26 +63,21 @@ const char *linked_units::add(lto_file_decl_data &file, const char *data, size_t
   return nullptr;
 }
 
-linked_units::linked_units(const char *profile)
-    : names(g_string_chunk_new(pool_block_size)),
+linked_units::linked_units(const options &of_link)
+    : chosen(of_link), names(g_string_chunk_new(pool_block_size)),
       summaries(g_ptr_array_new_with_free_func(GDestroyNotify(core::unit_summary_free))),
       aliases(g_hash_table_new(nullptr, nullptr)),
       today(core::profile_new_collected(names, core::SOURCE_COUNTERS)) {
-  uint64_t profile_hash = 0;
-  g_autoptr(GError) failure = nullptr;
-  const bool has_profile = core::profile_file_hash(profile, &profile_hash, &failure);
+  /* A build may link in another folder with the flags of its compiles, so a profile that cannot be
+     opened is looked for like one that was not named. */
+  has_profile = chosen.profile && core::profile_file_hash(chosen.profile, &profile_hash, nullptr);
   for (lto_file_decl_data **file = lto_get_file_decl_data(); *file; file++) {
     size_t size = 0;
     const char *data =
         lto_get_section_data(*file, LTO_section_function_body, summary_section, 0, &size, true);
-    /* Not an error: a build may link in another folder, with the flags of its compiles. */
-    if (data && !has_profile) {
-      inform(UNKNOWN_LOCATION, "csspgo does not plan across units: %s", failure->message);
-      return;
-    }
-    const char *why = data ? add(**file, data, size, profile_hash)
+    const char *why = data ? add(**file, data, size)
                            : "it was compiled without the plugin or without a profile of ours";
-    if (why && dump_enabled_p())
+    if (why && (data || of_link.profile) && dump_enabled_p())
       dump_printf(MSG_MISSED_OPTIMIZATION, "csspgo: not planning for %s: %s\n", (*file)->file_name,
                   why);
     if (data)

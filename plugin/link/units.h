@@ -10,11 +10,12 @@ namespace csspgo {
 class linked_units {
 public:
   /* For when GCC has read the objects' symbol tables, and has yet to merge them. */
-  explicit linked_units(const char *profile);
+  explicit linked_units(const options &of_link);
   ~linked_units();
   linked_units(const linked_units &) = delete;
   linked_units &operator=(const linked_units &) = delete;
 
+  options chosen; /* The link's, and without `profile=` on its line those of the first unit too. */
   GStringChunk *const names;
   GPtrArray *const summaries; /* struct unit_summary */
   GHashTable *const aliases;  /* From the other names of functions to their own. */
@@ -22,9 +23,12 @@ public:
   std::vector<std::vector<int>> node_uids;
 
 private:
-  const char *add(lto_file_decl_data &file, const char *data, size_t size, uint64_t profile_hash);
+  bool find_profile(const core::profile_use &use);
+  const char *add(lto_file_decl_data &file, const char *data, size_t size);
 
   owned_profile today;
+  uint64_t profile_hash = 0;
+  bool has_profile = false;
   std::unordered_set<const core::unit *> known;
 };
 

@@ -1,12 +1,26 @@
 #include "profile/inline/benefit.h"
 
-/* Code that only moves into its caller adds nothing, but still crowds the caller's registers. */
+/* Instructions that a call costs: its arguments, the jumps there and back, the saved registers. */
+enum { CALL_COST = 12 };
+
+/* Code that runs costs room in the processor's caches, and the rest only room in the file.  Code
+   that only moves into its caller adds to neither, but still crowds the caller's registers. */
+static double growth(const struct inline_params *params, const struct call_site *site,
+                     enum base_left left) {
+  const struct graph_node *callee = site->callee;
+  const double moved = percent(params->moved_code_percent);
+  const double size = callee->size - MIN(site->size_saved, callee->size);
+  const double hot_size = MIN(callee->size - callee->rare_size, size);
+  const double of_file = percent(params->rare_code_percent);
+  return of_file * size * (left == BASE_GOES ? moved : 1) +
+         (1 - of_file) * hot_size * (left == BASE_STAYS_HOT ? 1 : moved);
+}
+
 double inlining_benefit(const struct inline_params *params, const struct call_site *site,
-                        double count, bool is_last_call) {
-  const bool only_moves = site->callee->is_removable && is_last_call;
-  const double growth = site->callee->size * (only_moves ? percent(params->moved_code_percent) : 1);
-  return count * (1 + percent(params->constant_argument_percent) * site->constant_arguments) /
-         MAX(growth, 1);
+                        double count, enum base_left left) {
+  const double folded = MAX(percent(params->constant_argument_percent) * site->constant_arguments,
+                            (double)site->time_saved / CALL_COST);
+  return count * (1 + folded) / MAX(growth(params, site, left), 1);
 }
 
 static uint32_t likeliest_edge(const struct frame_share *share, uint32_t block) {

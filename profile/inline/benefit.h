@@ -5,10 +5,12 @@
 #include "profile/inline/params.h"
 #include "profile/inline/plan.h"
 
-/* Of inlining at SITE, which runs COUNT times.  IS_LAST_CALL if no other calls the callee's base.
- */
+/* What inlining a call leaves of its callee's base. */
+enum base_left { BASE_STAYS_HOT, BASE_TURNS_COLD, BASE_GOES };
+
+/* Of inlining at SITE, which runs COUNT times. */
 double inlining_benefit(const struct inline_params *params, const struct call_site *site,
-                        double count, bool is_last_call);
+                        double count, enum base_left left);
 
 /* Of keeping CLONE out of line, with its blocks in an order of its own. */
 double specializing_benefit(const struct inline_params *params, const struct clone *clone);

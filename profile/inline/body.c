@@ -26,6 +26,17 @@ uint32_t body_size(const struct body *body) {
   return size;
 }
 
+/* A block that one run in so many takes stays in the processor's caches with the rest. */
+enum { RUNS_THAT_KEEP_A_BLOCK = 16 };
+
+uint32_t body_hot_size(const struct body *body, const uint64_t *counts, double entries) {
+  double size = 0;
+  for (uint32_t i = 0; i < body->blocks->len; i++)
+    size += g_array_index(body->blocks, struct body_block, i).size *
+            MIN((double)counts[i] * RUNS_THAT_KEEP_A_BLOCK / entries, 1);
+  return (uint32_t)size;
+}
+
 uint64_t round_count(double count) {
   /* GCC's counts have 61 bits, and its passes multiply them. */
   const double most = (double)(UINT64_C(1) << 53);

@@ -53,6 +53,9 @@ struct body *body_new(void);
 void body_free(struct body *body);
 uint32_t body_size(const struct body *body);
 
+/* The size of the code in BODY that most of a function's ENTRIES run, by its body_counts. */
+uint32_t body_hot_size(const struct body *body, const uint64_t *counts, double entries);
+
 /* COUNT as GCC can hold it.  Only 0 rounds to 0. */
 uint64_t round_count(double count);
 

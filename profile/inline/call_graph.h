@@ -15,6 +15,9 @@ struct call_site {
   const char *target; /* The callee's name among the probe's targets, if the call is indirect. */
   bool is_tested;     /* The code tests for that target already. */
   uint32_t constant_arguments;
+  /* What those take off each run of the callee and off its size, in instructions, where the
+     compiler can tell. */
+  uint32_t time_saved, size_saved;
   const char *inline_obstacle; /* Why the callee cannot be inlined here, or NULL. */
   bool may_specialize;         /* Whether it may call a clone of the callee. */
   bool may_be_dropped;         /* It has no effects, so other copies of it may have gone. */
@@ -33,6 +36,7 @@ struct graph_node {
   const struct branch_probe *branches;
   uint32_t frame_count, site_count, branch_count;
   uint32_t size;       /* In GCC's estimate of instructions. */
+  uint32_t rare_size;  /* The part of that which most runs leave out. */
   uint64_t stack_size; /* In bytes. */
   /* What the compiler allows: the size of the function with all that is inlined into it; the frame
      of any code that holds it; and its own frame, whatever that holds. */

@@ -39,7 +39,7 @@ struct inline_plan *inline_plan_new(const struct call_graph *graph, const struct
                                     const struct profile *flat, GHashTable *aliases) {
   struct inline_plan *plan = g_new(struct inline_plan, 1);
   *plan = (struct inline_plan){graph, g_new(struct clone *, graph->node_count),
-                               routes_new(graph, rebased, flat, aliases)};
+                               routes_new(graph, rebased, flat, aliases), profile_summary(flat)};
   for (uint32_t i = 0; i < graph->node_count; i++)
     plan->bases[i] = clone_new(plan, graph->nodes[i]);
   return plan;

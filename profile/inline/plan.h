@@ -4,6 +4,7 @@
 #define CSSPGO_INLINE_PLAN_H
 
 #include "profile/inline/call_graph.h"
+#include "profile/model/summary.h"
 
 /* A frame's counts are SCALE times those of its contexts, plus FILL times its function's whole
    counts for the calls whose contexts the profile lacks. */
@@ -30,8 +31,9 @@ struct clone {
   struct clone *caller; /* NULL for a base. */
   uint32_t site;        /* In the caller. */
   double entries;
-  uint32_t size; /* With the clones inlined into it, as last measured. */
-  bool is_dead;  /* A base that nothing will call, so that it is not output. */
+  double benefit_of_one; /* Of each call, as it seemed when the clone was made. */
+  uint32_t size;         /* With the clones inlined into it, as last measured. */
+  bool is_dead;          /* A base that nothing will call, so that it is not output. */
   struct frame_share *frames;
   struct clone_call *calls; /* By site. */
 };
@@ -40,6 +42,7 @@ struct inline_plan {
   const struct call_graph *graph;
   struct clone **bases; /* By uid. */
   struct routes *routes;
+  struct summary summary; /* Of the counts that concern the graph. */
 };
 
 /* A plan with only the bases.  FLAT is REBASED flattened, and ALIASES maps the other names of

@@ -29,9 +29,17 @@ static struct cursor part_at(const struct unit_summary *unit, const GArray *offs
   return in;
 }
 
+static void get_use(struct cursor *in, struct profile_use *use) {
+  use->hash = cursor_u64(in);
+  use->path = cursor_string(in);
+  use->full_path = cursor_string(in);
+  for (uint32_t left = cursor_count(in, 1); left; left--)
+    g_ptr_array_add(use->arguments, (void *)cursor_string(in));
+}
+
 static void get_head(struct cursor *in, struct unit_summary *unit, const struct profile *own,
                      GHashTable *aliases) {
-  unit->profile_hash = cursor_u64(in);
+  get_use(in, &unit->use);
   for (uint32_t left = cursor_count(in, sizeof(uint64_t)); left; left--) {
     const uint64_t id = cursor_u64(in);
     g_array_append_val(unit->old_units, id);
@@ -95,6 +103,7 @@ struct unit_summary *unit_summary_read(const void *data, size_t size, const char
 
   struct unit_summary *unit = g_new(struct unit_summary, 1);
   *unit = (struct unit_summary){.origin = profile_intern(today, origin),
+                                .use.arguments = g_ptr_array_new(),
                                 .functions = g_ptr_array_new(),
                                 .old_units = g_array_new(false, false, sizeof(uint64_t)),
                                 .labels = g_array_new(false, false, sizeof(struct body_label)),
@@ -113,6 +122,7 @@ struct unit_summary *unit_summary_read(const void *data, size_t size, const char
 }
 
 void unit_summary_free(struct unit_summary *unit) {
+  g_ptr_array_unref(unit->use.arguments);
   g_ptr_array_unref(unit->functions);
   g_array_unref(unit->old_units);
   g_array_unref(unit->labels);

@@ -5,7 +5,7 @@
 
 #include "profile/inline/body.h"
 
-enum { UNIT_SUMMARY_VERSION = 1 };
+enum { UNIT_SUMMARY_VERSION = 2 };
 
 enum body_role {
   BODY_BASE,
@@ -19,15 +19,23 @@ struct body_label {
   enum body_role role;
 };
 
+/* What a unit was compiled with, for a link that is not told. */
+struct profile_use {
+  uint64_t hash;
+  const char *path, *full_path; /* As it was given, and from the root. */
+  GPtrArray *arguments;         /* The plugin's other arguments. */
+};
+
 /* Writing */
 
 struct unit_writer;
 
-/* DESCRIPTION has one unit, and must outlive the writer.  OLD_UNITS are those of the profile with
-   PROFILE_HASH that were recognised as it.  ALIASES maps the other names of functions to their own.
+/* DESCRIPTION has one unit, and must outlive the writer.  OLD_UNITS are those of the profile
+   that were recognised as it.  ALIASES maps the other names of functions to their own.
  */
-struct unit_writer *unit_writer_new(const struct profile *description, uint64_t profile_hash,
-                                    const GPtrArray *old_units, GHashTable *aliases);
+struct unit_writer *unit_writer_new(const struct profile *description,
+                                    const struct profile_use *use, const GPtrArray *old_units,
+                                    GHashTable *aliases);
 /* Returns its index, for the labels of bodies. */
 uint32_t unit_writer_add_summary(struct unit_writer *writer, const struct inline_summary *summary);
 void unit_writer_add_body(struct unit_writer *writer, struct body_label label,
@@ -41,7 +49,7 @@ GBytes *unit_writer_finish(struct unit_writer *writer);
    decoded on demand. */
 struct unit_summary {
   const char *origin;
-  uint64_t profile_hash;
+  struct profile_use use;
   struct unit *unit;
   GPtrArray *functions;                   /* Its struct function, in canonical order. */
   GArray *old_units;                      /* Their ids. */

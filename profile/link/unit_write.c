@@ -35,12 +35,22 @@ static void put_aliases(GString *out, GHashTable *aliases) {
   }
 }
 
-struct unit_writer *unit_writer_new(const struct profile *description, uint64_t profile_hash,
-                                    const GPtrArray *old_units, GHashTable *aliases) {
+static void put_use(GString *out, const struct profile_use *use) {
+  buffer_u64(out, use->hash);
+  buffer_string(out, use->path);
+  buffer_string(out, use->full_path);
+  buffer_uleb(out, use->arguments->len);
+  FOR_EACH_POINTER (const char, argument, use->arguments)
+    buffer_string(out, argument);
+}
+
+struct unit_writer *unit_writer_new(const struct profile *description,
+                                    const struct profile_use *use, const GPtrArray *old_units,
+                                    GHashTable *aliases) {
   struct unit_writer *writer = g_new(struct unit_writer, 1);
   *writer = (struct unit_writer){
       description, g_hash_table_new(NULL, NULL), buffer_new(), buffer_new(), buffer_new(), 0, 0};
-  buffer_u64(writer->head, profile_hash);
+  put_use(writer->head, use);
   buffer_uleb(writer->head, old_units->len);
   FOR_EACH_POINTER (const struct unit, old, old_units)
     buffer_u64(writer->head, old->id);

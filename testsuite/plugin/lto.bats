@@ -111,12 +111,27 @@ each_caller_has_its_own_layout() {
   grep -E '^ \.text\.hot\.choose' map
 }
 
+@test "the plugin alone on the link line goes by the compiles' options, from any folder" {
+  mkdir elsewhere && cd elsewhere
+  with_plugin -O2 -flto "${OBJECTS[@]/#/../}" -o app
+  each_caller_has_its_own_layout
+  (cd .. && optimize app.prof -flto "$ARG-max-inline-insns=10" -c ./*.c)
+  with_plugin -O2 -flto "${OBJECTS[@]/#/../}" -fopt-info-inline-missed=notes -o app
+  grep -E 'not inlining context \[from_a:2 @ choose\].*too large' notes
+  with_plugin -O2 -flto "${OBJECTS[@]/#/../}" "$ARG-max-inline-insns=1000" -o app
+  each_caller_has_its_own_layout
+}
+
 @test "a link that lacks the plugin, the profile or a final step still works" {
   "$GCC" -O2 -fchecking -flto "${OBJECTS[@]}" -o app
   equals "$(./app)" "$(cat expected)"
 
-  run -0 optimize elsewhere.prof -flto -Werror "${OBJECTS[@]}" -o app
-  contains "$output" "does not plan across units: elsewhere.prof"
+  mv app.prof moved.prof
+  "$GCC" -O2 -flto -fplugin="$BUILD/csspgo.so" "$ARG-profile=moved.prof" -c ./*.c
+  mv moved.prof app.prof
+  run -0 optimize moved.prof -flto -Werror -fopt-info-inline-missed=notes "${OBJECTS[@]}" -o app
+  equals "$output" ""
+  contains "$(cat notes)" "not planning for a.o: its profile has moved or changed since"
   equals "$(./app)" "$(cat expected)"
 
   optimize app.prof -flto -r a.o choose.o -o both.o

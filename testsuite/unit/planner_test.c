@@ -16,7 +16,8 @@ struct fixture {
   struct call_site sites[NODE_COUNT][2];
   struct graph_node nodes[NODE_COUNT];
   struct inline_params params;
-  bool is_reversed; /* The nodes are given in the other order. */
+  uint64_t other_probes, other_total; /* Of the rest of the program. */
+  bool is_reversed;                   /* The nodes are given in the other order. */
   struct call_graph graph;
   struct inline_plan *plan;
 };
@@ -105,7 +106,9 @@ static void plan_nodes(struct fixture *unit, struct graph_node *nodes, uint32_t 
   unit->flat = profile_flatten(unit->profile);
   unit->graph = call_graph_new((struct graph_node **)pointers->pdata, count);
   unit->plan = inline_plan_new(&unit->graph, unit->profile, unit->flat, unit->aliases);
-  const struct summary summary = profile_summary(unit->profile);
+  struct summary summary = profile_summary(unit->profile);
+  summary.blocks += unit->other_probes;
+  summary.total_count += unit->other_total;
   plan_inlining(unit->plan, &summary, &unit->params, true);
 }
 
@@ -288,6 +291,43 @@ START_TEST(a_long_chain_of_hot_calls_is_inlined_to_its_end) {
 }
 END_TEST
 
+/* The last of _I functions calls the first, which is entered once from outside.  Each could take in
+   all the others. */
+START_TEST(a_cycle_of_hot_calls_ends_up_in_one_function) {
+  struct chain chain;
+  start_unit(&chain.unit);
+  struct profile *profile = chain.unit.profile;
+  for (int i = 0; i < _i; i++) {
+    g_autofree char *name = g_strdup_printf("f%d", i), *next = g_strdup_printf("f%d", (i + 1) % _i);
+    struct function *function =
+        add_function(profile, name, caller_shape(profile_intern(profile, next)));
+    count_run(function_root(function), CALL_PROBE, A_CALLS);
+    function->root->head += i == 0;
+    chain.frames[i] = frame_inlined_at(function, NO_INDEX, 0);
+    chain.nodes[i] = (struct graph_node){.id = function_id(function),
+                                         .frames = &chain.frames[i],
+                                         .frame_count = 1,
+                                         .sites = &chain.sites[i],
+                                         .site_count = 1,
+                                         .size = LINK_SIZE};
+  }
+  for (int i = 0; i < _i; i++)
+    chain.sites[i] =
+        (struct call_site){.probe = CALL_PROBE, .callee_id = chain.nodes[(i + 1) % _i].id};
+  plan_nodes(&chain.unit, chain.nodes, _i);
+  int deepest = 0;
+  for (int i = 0; i < _i; i++) {
+    const struct clone *clone = chain.unit.plan->bases[i];
+    int depth = 0;
+    for (; clone && clone->entries > A_CALLS / 2.0; clone = clone->calls[0].callee)
+      depth++;
+    deepest = MAX(deepest, depth);
+  }
+  ck_assert_int_eq(deepest, _i);
+  tear_down(&chain.unit);
+}
+END_TEST
+
 START_TEST(no_function_grows_past_its_limit) {
   struct chain chain;
   set_up_chain(&chain);
@@ -327,6 +367,62 @@ START_TEST(the_budget_goes_to_the_hotter_call) {
 }
 END_TEST
 
+START_TEST(of_two_equal_calls_the_budget_takes_one) {
+  struct fixture unit;
+  set_up(&unit, 100, false);
+  unit.is_reversed = _i;
+  unit.sites[A][0].may_specialize = unit.sites[B][0].may_specialize = false;
+  count_calls(&unit, B, RIGHT_EDGE, A_CALLS - B_CALLS);
+  unit.params.growth_percent = 0;
+  unit.params.min_growth = 150;
+  plan(&unit);
+  const int first = unit.nodes[A].id < unit.nodes[B].id ? A : B;
+  ck_assert_int_eq(call_in(&unit, first)->choice, CHOICE_INLINE);
+  ck_assert_int_eq(call_in(&unit, A + B - first)->choice, CHOICE_CALL);
+  tear_down(&unit);
+}
+END_TEST
+
+/* The unit alone has room for 36 instructions.  The rest of the program has 100 probes that ran. */
+START_TEST(a_unit_gets_as_much_of_the_programs_budget_as_it_has_of_its_heat) {
+  struct fixture unit;
+  set_up(&unit, 100, false);
+  unit.params.min_growth = 0;
+  unit.other_probes = 100;
+  unit.other_total = _i ? UINT64_C(100) * A_CALLS : 100;
+  plan(&unit);
+  ck_assert_int_eq(call_in(&unit, A)->choice == CHOICE_INLINE, !_i);
+  tear_down(&unit);
+}
+END_TEST
+
+/* Only one call fits the budget, and b's is the rarer. */
+START_TEST(a_call_is_weighed_by_what_its_constants_save) {
+  struct fixture unit;
+  set_up(&unit, 100, false);
+  unit.sites[A][0].may_specialize = unit.sites[B][0].may_specialize = false;
+  unit.sites[B][0].time_saved = _i == 1 ? 20 : 0;
+  unit.sites[B][0].size_saved = _i == 2 ? 60 : 0;
+  unit.params.growth_percent = 0;
+  unit.params.min_growth = 150;
+  plan(&unit);
+  ck_assert_int_eq(call_in(&unit, _i ? B : A)->choice, CHOICE_INLINE);
+  ck_assert_int_eq(call_in(&unit, _i ? A : B)->choice, CHOICE_CALL);
+  tear_down(&unit);
+}
+END_TEST
+
+START_TEST(code_that_rarely_runs_counts_for_less) {
+  struct fixture unit;
+  set_up(&unit, 200, false);
+  unit.nodes[F].rare_size = _i ? 190 : 0;
+  unit.params.threshold_percent = 100000;
+  plan(&unit);
+  ck_assert_int_eq(call_in(&unit, A)->choice == CHOICE_INLINE, _i);
+  tear_down(&unit);
+}
+END_TEST
+
 START_TEST(a_callee_may_be_as_large_as_its_limit) {
   struct fixture unit;
   set_up(&unit, 20 + _i, false);
@@ -359,9 +455,15 @@ void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, a_stack_frame_grows_up_to_both_its_limits, 0, 3);
   tcase_add_test(tests, two_callers_that_differ_need_one_clone);
   tcase_add_loop_test(tests, a_long_chain_of_hot_calls_is_inlined_to_its_end, 0, 2);
+  tcase_add_loop_test(tests, a_cycle_of_hot_calls_ends_up_in_one_function, 2, 10);
   tcase_add_loop_test(tests, no_function_grows_past_its_limit, 0, 2);
   tcase_add_test(tests, each_round_inlines_one_level);
   tcase_add_loop_test(tests, the_budget_goes_to_the_hotter_call, 0, 6);
+  tcase_add_loop_test(tests, of_two_equal_calls_the_budget_takes_one, 0, 2);
+  tcase_add_loop_test(tests, a_unit_gets_as_much_of_the_programs_budget_as_it_has_of_its_heat, 0,
+                      2);
+  tcase_add_loop_test(tests, a_call_is_weighed_by_what_its_constants_save, 0, 3);
+  tcase_add_loop_test(tests, code_that_rarely_runs_counts_for_less, 0, 2);
   tcase_add_loop_test(tests, a_callee_may_be_as_large_as_its_limit, 0, 2);
   tcase_add_loop_test(tests, a_target_is_promoted_only_within_the_limits, 0, 3);
 }
