@@ -43,6 +43,43 @@ each_caller_has_its_own_layout() {
   each_caller_has_its_own_layout
 }
 
+# move_choose FILE: take that function out of choose.c, and add it to FILE.
+move_choose() {
+  { echo '#include "units.h"' && sed -n '/^void choose/,/^}/p' choose.c; } >moved
+  sed -i '/^void choose/,/^}/d' choose.c
+  cat moved >>"$1"
+}
+
+@test "so it is when the callee has moved to a new file and has a new name" {
+  move_choose pick.c
+  sed -i 's/\bchoose\b/pick/' ./*.[ch]
+  link_app ./*.c
+  each_caller_has_its_own_layout
+}
+
+@test "so it is when files are split and merged" {
+  move_choose split.c
+  cat a.c main.c >merged.c
+  link_app merged.c b.c choose.c split.c
+  each_caller_has_its_own_layout
+}
+
+@test "so it is when a helper is pulled out into another unit" {
+  sed -i '/^  if (side)/,/right();/c extern void branch(int side); branch(side);' choose.c
+  echo '#include "units.h"
+    void branch(int side) { if (side) left(); else right(); }' >helper.c
+  link_app ./*.c
+  each_caller_has_its_own_layout
+}
+
+@test "a callee loses the counts of a call that another unit has removed" {
+  sed -i '/^  choose(side);/d' b.c
+  sed -i 's/^void choose/__attribute__((noinline)) &/' choose.c
+  "$GCC" ./*.c -o plain && ./plain >expected
+  link_app ./*.c
+  equals "$(calls_in app choose), $(calls_in app choose.cold)" "left, right"
+}
+
 @test "static namesakes in two other units are both promoted and inlined" {
   link_app "${OBJECTS[@]}"
   equals "$(grep -c 'promoted indirect call \[dispatch:2 @ handle' notes)" 2
