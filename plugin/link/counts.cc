@@ -59,8 +59,36 @@ body_notes notes_of(const cgraph_node *node) {
   return notes;
 }
 
-void annotate(tree body, const body_notes &notes) {
+/* The counts that a body came with.  A node without new ones has edges that agree with these. */
+class saved_counts {
+public:
+  explicit saved_counts(function *fun) : status(profile_status_for_fn(fun)) {
+    basic_block bb;
+    FOR_ALL_BB_FN (bb, fun) {
+      counts.emplace_back(bb, bb->count);
+      for (edge e : bb->succs)
+        probabilities.emplace_back(e, e->probability);
+    }
+  }
+
+  void restore() const {
+    for (const auto &[bb, count] : counts)
+      bb->count = count;
+    for (const auto &[e, probability] : probabilities)
+      e->probability = probability;
+    profile_status_for_fn(cfun) = status;
+    update_max_bb_count();
+  }
+
+private:
+  const profile_status_d status;
+  std::vector<std::pair<basic_block, profile_count>> counts;
+  std::vector<std::pair<edge, profile_probability>> probabilities;
+};
+
+void annotate(tree body, const saved_counts &saved, const body_notes &notes) {
   const function_scope scope(body);
+  saved.restore();
   if (counts_fit_body(notes.counts))
     annotate_body(notes.counts, notes.source);
   const std::unordered_set<uint32_t> inlined(notes.inlined_calls.begin(),
@@ -102,16 +130,17 @@ void annotate_with_clones(cgraph_node *origin) {
   std::vector<cgraph_node *> planned;
   list_planned_clones(origin, planned);
   origin->get_untransformed_body();
+  const saved_counts saved(DECL_STRUCT_FUNCTION(origin->decl));
   for (cgraph_node *clone : planned) {
     const body_notes notes = notes_of(clone);
-    annotate(origin->decl, notes);
+    annotate(origin->decl, saved, notes);
     clone->materialize_clone();
     silence(clone, notes);
   }
   if (!gimple_has_body_p(origin->decl))
     return; /* It was there for its clones alone. */
   const body_notes notes = notes_of(origin);
-  annotate(origin->decl, notes);
+  annotate(origin->decl, saved, notes);
   silence(origin, notes);
 }
 

@@ -33,6 +33,7 @@ survives() {
 
 @test "C++: exceptions, thunks, virtual bases, coroutines and static initialisers" {
   survives -O2 classes.cc
+  survives '-O3 -flto -fPIC -ffat-lto-objects' classes.cc
 }
 
 @test "OpenMP" {
