@@ -127,7 +127,7 @@ cgraph_node *thunk_for(cgraph_edge *call, cgraph_node *target) {
 core::function_traits traits_of(cgraph_node *node, bool may_run) {
   core::function_traits traits = {};
   /* Not the options themselves, which keep_subtracted_labels_together is going to change. */
-  traits.options = cl_optimization_hash(opts_for_fn(node->decl));
+  traits.options = hash_of_options(node->decl);
   traits.warns_of_clobbering = warn_clobbered && DECL_STRUCT_FUNCTION(node->decl)->calls_setjmp;
   traits.copy_obstacle = "the callee never ran";
   if (!may_run)

@@ -169,6 +169,17 @@ inline void ignore_warnings_from(location_t where) {
 #endif
 }
 
+/* The same for two functions whose options have the same values, however they came by them. */
+inline hashval_t hash_of_options(tree decl) {
+  cl_optimization values = *opts_for_fn(decl);
+  memset(values.explicit_mask, 0, sizeof values.explicit_mask);
+  values.x_flag_web = values.x_flag_rename_registers = 0; /* What a typed -funroll-loops adds. */
+#if BUILDING_GCC_MAJOR >= 12
+  values.x_flag_tree_vectorize = 0; /* It only sets two others. */
+#endif
+  return cl_optimization_hash(&values);
+}
+
 /* How often LOOP repeats for each entry, by its counts. */
 inline bool counted_iterations(class loop *loop, gcov_type &iterations) {
 #if BUILDING_GCC_MAJOR >= 14

@@ -88,6 +88,15 @@ move_choose() {
   equals "$(calls_in app dispatch)" ""
 }
 
+@test "units whose options differ are kept apart, unless they only spell out what a profile sets" {
+  optimize app.prof -flto -funroll-loops -ftree-vectorize -c choose.c
+  link_app "${OBJECTS[@]}"
+  each_caller_has_its_own_layout
+  optimize app.prof -flto -fstack-protector-all -c choose.c
+  link_app "${OBJECTS[@]}"
+  grep -E 'from_a:2 @ choose.*different options' notes
+}
+
 @test "every linker and every kind of partitioning gets the plan" {
   for flag in -fuse-ld={bfd,gold} -flto-partition={none,one,max,1to1} -g; do
     link_app "${OBJECTS[@]}" "$flag"
