@@ -144,3 +144,17 @@ same_code() {
   trace calls
   contains "$(records calls.txt)" "[main:3 @ choose]:160:40|"
 }
+
+@test "with -flto, code keeps its probes when it is inlined into a unit that has none" {
+  needs_x86_64
+  echo 'volatile int sink; void step(int i) { if (i % 4) sink++; else sink--; }' >step.c
+  echo 'void step(int); void run(void) { for (int i = 0; i < 40; i++) step(i); }' >run.c
+  sed 's/^int main(.*/void run(void);\n& run();/' "$HERE/calls.c" >main.c
+  with_plugin -O2 -flto "$ARG-probes" -c step.c
+  "$GCC" -O2 -flto -c run.c main.c
+  "$GCC" -c "$HERE/breakpoint.c"
+  with_plugin -O2 -flto step.o run.o main.o breakpoint.o -o mixed
+  run -1 grep -w step <(nm mixed)
+  trace mixed
+  contains "$(records mixed.txt)" "[step]"
+}
