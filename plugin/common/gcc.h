@@ -7,6 +7,7 @@
 #include <deque>
 #include <functional>
 #include <glib.h>
+#include <malloc.h>
 #include <memory> /* GCC 11 has no INCLUDE_MEMORY. */
 #include <numeric>
 #include <string_view>

@@ -16,7 +16,7 @@ namespace {
 
 bool plan_program(const linked_units &units, GError **error) {
   const options &chosen = units.chosen;
-  const owned_profile profile(core::profile_read(chosen.profile, units.names, error));
+  owned_profile profile(core::profile_read(chosen.profile, units.names, error));
   if (!profile)
     return false;
   const core::summary summary = core::profile_summary(profile.get());
@@ -27,8 +27,10 @@ bool plan_program(const linked_units &units, GError **error) {
   core::match_options matching = chosen.matching;
   matching.is_whole_program = true;
   const core::unit *today = core::program_unit(program.get());
-  core::rebase_result match = core::rebase_unit(
-      owned_profile(core::program_profile(program.get())).get(), today, &matching);
+  /* Each of these is as large as the link's own data, so no more than two are held at once. */
+  profile.reset(core::program_profile(program.get()));
+  core::rebase_result match = core::rebase_unit(profile.get(), today, &matching);
+  profile.reset();
   const owned_profile flat(core::profile_flatten(match.rebased));
   const bool is_read = functions.read_bodies(index_by_name(match.rebased), error);
   if (is_read)
@@ -48,6 +50,7 @@ void set_up_link(const options &chosen) {
     if (units && units->summaries->len && !plan_program(*units, &failure))
       error_at(UNKNOWN_LOCATION, "%s", failure->message);
     units.reset();
+    malloc_trim(0); /* GCC's later passes map their own pages, and could not reuse ours. */
   };
   add_link_pass("csspgo_link", link_pass_place, {{}, read, work});
   on_event(PLUGIN_ALL_IPA_PASSES_END, [](void *) {

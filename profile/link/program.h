@@ -8,7 +8,7 @@
 struct program;
 
 /* UNITS holds struct unit_summary, with distinct units.  It and PROFILE, which has shapes, share
-   one pool of names and must outlive the result. */
+   one pool of names.  UNITS must outlive the result, and PROFILE last until program_profile. */
 struct program *program_new(const struct profile *profile, const GPtrArray *units);
 void program_free(struct program *program);
 
