@@ -15,7 +15,7 @@ void choose(int side) {
   if (sink == 1)
     sink = 2;
 #endif
-  TIMES_4(TIMES_4(TIMES_4(sink++;)))
+  TIMES_4(TIMES_4(TIMES_4(sink += 1;)))
   if (side)
     left();
   else
