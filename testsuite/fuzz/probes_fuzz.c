@@ -14,9 +14,9 @@ static void add_sample(struct sample_counts *counts, const struct branch_insn *c
   g_autoptr(GArray) record = g_array_new(false, false, sizeof *branches);
   g_array_append_vals(stack, frames, G_N_ELEMENTS(frames));
   const struct trace_sample sample = {NO_PROCESS, 1, true, stack, record};
-  sample_counts_add(counts, &sample);
+  sample_counts_add(counts, &sample, true);
   g_array_append_vals(record, branches, G_N_ELEMENTS(branches));
-  sample_counts_add(counts, &sample);
+  sample_counts_add(counts, &sample, false);
 }
 
 static void sample_everything(const struct code *code, bool with_branches) {
