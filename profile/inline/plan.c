@@ -184,6 +184,14 @@ static double frame_entries(const struct node_routes *routes, uint32_t frame,
   return (double)MAX(entries, context->total > 0);
 }
 
+double clone_entries_at(const struct inline_plan *plan, const struct clone *clone, uint32_t site) {
+  enum { NOISE = 2 };
+  const uint32_t callee = clone->node->sites[site].callee->uid;
+  const struct context *whole = plan->bases[callee]->frames[0].whole;
+  const double count = clone_site_count(clone, site);
+  return whole ? MIN(count, NOISE * frame_entries(&plan->routes->nodes[callee], 0, whole)) : count;
+}
+
 static void scale_frame(const struct node_routes *routes, uint32_t frame, struct frame_share *share,
                         double calls) {
   const double present = frame_entries(routes, frame, share->contexts);
@@ -251,7 +259,7 @@ static void scale_clone(struct clone *clone, void *data) {
     const double count = site->callee ? clone_site_count(clone, i) : 0;
     struct clone *callee = clone->calls[i].callee;
     if (callee)
-      callee->entries = count;
+      callee->entries = clone_entries_at(plan, clone, i);
     if (count > 0)
       add_calls(&settling->calls[site->callee->uid], routes->kinds[i], count, callee != NULL);
   }

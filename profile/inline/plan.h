@@ -75,4 +75,8 @@ double share_target_count(const struct frame_share *share, uint32_t probe, const
 /* How often CLONE makes the call SITE. */
 double clone_site_count(const struct clone *clone, uint32_t site);
 
+/* How often that enters a clone of its callee.  Matching bounds what guessed calls add to a
+   function, and a chain of clones must not multiply them past that. */
+double clone_entries_at(const struct inline_plan *plan, const struct clone *clone, uint32_t site);
+
 #endif

@@ -229,7 +229,7 @@ static void consider_call(struct planner *planner, struct clone *clone, uint32_t
   const struct call_site *site = &clone->node->sites[index];
   const struct graph_node *callee = site->callee;
   struct clone_call *call = &clone->calls[index];
-  const double count = clone_site_count(clone, index);
+  const double count = clone_entries_at(planner->plan, clone, index);
   const bool is_last_call = planner->callers[callee->uid] <= 1;
   const enum base_left left =
       base_left(callee, count, !is_last_call, planner->plan->bases[callee->uid]->entries - count);

@@ -199,6 +199,16 @@ START_TEST(calls_without_a_context_get_the_average) {
 }
 END_TEST
 
+START_TEST(guessed_calls_do_not_multiply_a_callees_counts) {
+  struct fixture unit;
+  set_up(&unit, 20, false);
+  count_run(function_root(unit.functions[A]), CALL_PROBE, UINT64_C(100) * A_CALLS);
+  plan(&unit);
+  ck_assert_double_eq(call_in(&unit, A)->callee->entries, 2 * (A_CALLS + B_CALLS));
+  tear_down(&unit);
+}
+END_TEST
+
 START_TEST(without_contexts_each_clone_gets_the_average) {
   struct fixture unit;
   set_up(&unit, 20, false);
@@ -451,6 +461,7 @@ void add_tests(TCase *tests) {
   tcase_add_test(tests, an_obstacle_leaves_the_context_to_the_base);
   tcase_add_test(tests, an_early_inlined_frame_gets_its_context);
   tcase_add_test(tests, calls_without_a_context_get_the_average);
+  tcase_add_test(tests, guessed_calls_do_not_multiply_a_callees_counts);
   tcase_add_test(tests, without_contexts_each_clone_gets_the_average);
   tcase_add_loop_test(tests, a_stack_frame_grows_up_to_both_its_limits, 0, 3);
   tcase_add_test(tests, two_callers_that_differ_need_one_clone);
