@@ -21,7 +21,7 @@ struct rebase_result rebase_unit(const struct profile *profile, const struct uni
   result.records = describe_records(matching, options->matcher);
   /* Without shapes nothing says whether a function without a record was there to be sampled. */
   if (!lines && (matching->has_changed || profile->source != SOURCE_COUNTERS))
-    synthesize_counts(result.rebased, matching, result.unsampled);
+    synthesize_counts(result.rebased, matching, options->is_whole_program, result.unsampled);
   matching_free(matching);
   return result;
 }

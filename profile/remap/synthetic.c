@@ -24,6 +24,7 @@ struct propagation {
   struct node *nodes;
   GHashTable *node_of; /* By IR function. */
   struct gatherer gatherer;
+  bool is_whole_program;
 };
 
 static struct node *node_named(const struct propagation *propagation, const char *name) {
@@ -96,7 +97,10 @@ static GPtrArray *add_entries(const struct propagation *propagation, const struc
 static uint64_t amplification(const struct propagation *propagation, const struct node *node) {
   const bool was_sampled =
       propagation->matching->profile->source == SOURCE_SAMPLES && node->has_contexts;
-  return was_sampled && !node->has_new_calls ? 1 : MAX_AMPLIFICATION;
+  if (was_sampled && !node->has_new_calls)
+    return 1;
+  /* In a whole program one guess reaches all that was measured below it, and takes its budget. */
+  return propagation->is_whole_program && node->has_contexts ? 1 : MAX_AMPLIFICATION;
 }
 
 /* Small differences are noise, or the shares of new branches. */
@@ -162,11 +166,11 @@ static void add_to_flat(struct context *context, void *data) {
 }
 
 void synthesize_counts(struct profile *rebased, const struct matching *matching,
-                       GHashTable *unsampled) {
+                       bool is_whole_program, GHashTable *unsampled) {
   const uint32_t count = matching->ir_functions->len;
   g_autofree struct node *nodes = g_new0(struct node, count);
   g_autoptr(GHashTable) node_of = g_hash_table_new(NULL, NULL);
-  struct propagation propagation = {rebased, matching, nodes, node_of, {0}};
+  struct propagation propagation = {rebased, matching, nodes, node_of, {0}, is_whole_program};
   for (uint32_t i = 0; i < count; i++) {
     struct ir_function *ir = nodes[i].ir = matching->ir_functions->pdata[i];
     nodes[i].flat = context_new((struct function *)ir->function);

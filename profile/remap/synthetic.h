@@ -9,6 +9,6 @@
    if one that nothing is known about may call it; one that was never sampled gets a single call,
    and its name is added to UNSAMPLED unless changed code calls it more. */
 void synthesize_counts(struct profile *rebased, const struct matching *matching,
-                       GHashTable *unsampled);
+                       bool is_whole_program, GHashTable *unsampled);
 
 #endif
