@@ -1,4 +1,5 @@
 /* The entry point: checks the compiler and the options, and sets up each mode. */
+#include "plugin/codegen/codegen.h"
 #include "plugin/common/options.h"
 #include "plugin/common/passes.h"
 #include "plugin/dependency.h"
@@ -30,5 +31,7 @@ int plugin_init(plugin_name_args *plugin, plugin_gcc_version *version) {
     set_up_link(chosen);
   else if (chosen.profile)
     set_up_profile_use(chosen);
+  if (at_link_time() || chosen.profile)
+    set_up_code_generation(chosen);
   return 0;
 }

@@ -34,10 +34,7 @@ void set_probabilities(basic_block bb, const uint64_t *counts) {
     edge e = EDGE_SUCC(bb, i);
     const gcov_type count = counts[i];
     untrained |= !count && !(e->probability == profile_probability::never());
-    e->probability = profile_probability::probability_in_gcov_type(count, total);
-    /* A rare edge must not round to one that is never taken. */
-    if (count && e->probability == profile_probability::never())
-      e->probability = e->probability.adjusted();
+    e->probability = probability_of(count, total);
   }
   if (untrained && flag_profile_partial_training)
     for (edge e : bb->succs)
@@ -62,6 +59,12 @@ void mark_profile_read() {
 }
 
 } // namespace
+
+profile_probability probability_of(gcov_type count, gcov_type total) {
+  const auto share = profile_probability::probability_in_gcov_type(count, total);
+  /* A rare edge must not round to one that is never taken. */
+  return count && share == profile_probability::never() ? share.adjusted() : share;
+}
 
 body_counts infer_counts(const core::body &body, const core::inline_summary &summary,
                          const core::clone &clone, double entries, core::profile_source source) {

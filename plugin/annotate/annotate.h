@@ -16,6 +16,9 @@ body_counts infer_counts(const core::body &body, const core::inline_summary &sum
 /* COUNT, for the function DECL. */
 profile_count gcc_count(uint64_t count, tree decl, core::profile_source source);
 
+/* That of an edge which COUNT of TOTAL runs take. */
+profile_probability probability_of(gcov_type count, gcov_type total);
+
 /* Whether COUNTS are as many as the current function needs. */
 bool counts_fit_body(const body_counts &counts);
 

@@ -48,10 +48,18 @@
 #include <builtins.h>
 #include <calls.h>
 #include <cfganal.h>
+#include <cfgcleanup.h>
 #include <cfgloop.h>
+#include <cfgrtl.h>
+#include <df.h>
+#include <explow.h>
+#include <expr.h>
+#include <insn-config.h>
+#include <recog.h>
 #include <file-prefix-map.h>
 #include <fold-const.h>
 #include <gimple-iterator.h>
+#include <gimple-fold.h>
 #include <gimplify.h>
 #include <gimplify-me.h>
 #include <internal-fn.h>
@@ -93,6 +101,12 @@ sreal do_estimate_edge_time(cgraph_edge *edge, sreal *nonspec_time = nullptr);
 int do_estimate_edge_size(cgraph_edge *edge);
 
 namespace csspgo {
+
+#ifdef TARGET_SSE2
+constexpr bool target_is_x86 = true;
+#else
+constexpr bool target_is_x86 = false;
+#endif
 
 /* Tell GCC that every block and edge of the current function has a count. */
 inline void mark_profile_complete() {

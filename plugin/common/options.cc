@@ -77,6 +77,19 @@ private:
   const char *const value;
 };
 
+bool read_technique(const argument &arg, technique_set &techniques) {
+  technique_set named = 0;
+  const bool is_known = arg.read_choice(named, {{"count-repair", TECHNIQUE_COUNT_REPAIR},
+                                                {"switch-peeling", TECHNIQUE_SWITCH_PEELING},
+                                                {"by-pieces", TECHNIQUE_BY_PIECES},
+                                                {"unroll-limit", TECHNIQUE_UNROLL_LIMIT},
+                                                {"store-forwarding", TECHNIQUE_STORE_FORWARDING},
+                                                {"ext-tsp", TECHNIQUE_EXT_TSP},
+                                                {"all", UINT8_MAX}});
+  techniques |= named;
+  return is_known;
+}
+
 bool parse_profile_option(const argument &arg, options &parsed) {
   if (arg.is("matcher"))
     return arg.read_choice(parsed.matching.matcher, {{"none", core::MATCHER_NONE},
@@ -108,6 +121,8 @@ bool parse_profile_option(const argument &arg, options &parsed) {
                                              {"average", context_use::average},
                                              {"early", context_use::early},
                                              {"off", context_use::off}});
+  if (arg.is("disable"))
+    return read_technique(arg, parsed.disabled);
 #define PARAM(field, option, usual, least, greatest)                                               \
   if (arg.is(option))                                                                              \
     return arg.read_number(parsed.params.field, least, greatest);
@@ -115,7 +130,7 @@ bool parse_profile_option(const argument &arg, options &parsed) {
 #undef PARAM
   error("unknown option %qs; the names are instrument, probes, profile, matcher, probe-order, "
         "report-staleness, persist-staleness, max-stale, rebase, partial-training, contexts, "
-        "and those of the limits in csspgo(7)",
+        "disable, and those of the limits in csspgo(7)",
         arg.spelling.c_str());
   return false;
 }

@@ -15,6 +15,17 @@ enum class context_use {
   on,
 };
 
+/* What `disable` can switch off. */
+enum technique : uint8_t {
+  TECHNIQUE_COUNT_REPAIR = 1 << 0,
+  TECHNIQUE_SWITCH_PEELING = 1 << 1,
+  TECHNIQUE_BY_PIECES = 1 << 2,
+  TECHNIQUE_UNROLL_LIMIT = 1 << 3,
+  TECHNIQUE_STORE_FORWARDING = 1 << 4,
+  TECHNIQUE_EXT_TSP = 1 << 5,
+};
+using technique_set = uint8_t;
+
 struct options {
   bool instrument = false;
   bool probes = false;
@@ -26,6 +37,7 @@ struct options {
   const char *rebase = nullptr;
   bool partial_training = false;
   context_use contexts = context_use::on;
+  technique_set disabled = 0;
   core::inline_params params = core::default_inline_params();
   std::vector<std::string> profile_arguments; /* As typed: all that depend on `profile`. */
 };

@@ -46,6 +46,14 @@ template <typename Visit> void visit_statements(function *fun, Visit visit) {
       visit(gsi_stmt(at));
 }
 
+inline bool has_block(function *fun, bool (*wanted)(basic_block)) {
+  basic_block bb;
+  FOR_EACH_BB_FN (bb, fun)
+    if (wanted(bb))
+      return true;
+  return false;
+}
+
 /* Its direct calls, then its indirect ones.  VISIT may redirect the call that it is given. */
 template <typename Visit> void visit_calls(const cgraph_node *node, Visit visit) {
   for (cgraph_edge *first : {node->callees, node->indirect_calls})

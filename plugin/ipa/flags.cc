@@ -26,7 +26,6 @@ static void set_optimization_options(bool partial_training) {
   SET_UNLESS_GIVEN(flag_ipa_cp, true);
   SET_UNLESS_GIVEN(flag_ipa_cp_clone, true);
   SET_UNLESS_GIVEN(flag_ipa_bit_cp, true);
-  SET_UNLESS_GIVEN(flag_tracer, true);
   SET_UNLESS_GIVEN(flag_gcse_after_reload, true);
   SET_UNLESS_GIVEN(flag_predictive_commoning, true);
 
@@ -117,14 +116,6 @@ static bool computes_with_label(gimple *stmt) {
     return false;
   for (unsigned i = 0; i < gimple_num_ops(stmt); i++)
     if (walk_tree(gimple_op_ptr(stmt, i), find_label, nullptr, nullptr))
-      return true;
-  return false;
-}
-
-static bool has_block(function *fun, bool (*wanted)(basic_block)) {
-  basic_block bb;
-  FOR_EACH_BB_FN (bb, fun)
-    if (wanted(bb))
       return true;
   return false;
 }

@@ -2,6 +2,7 @@
    and hands down to its own clones. */
 #include "plugin/link/counts.h"
 
+#include "plugin/codegen/codegen.h"
 #include "plugin/common/passes.h"
 #include "plugin/ipa/warnings.h"
 
@@ -54,6 +55,7 @@ body_notes notes_of(const cgraph_node *node) {
   body_notes notes = {};
   notes.source = core::profile_source(core::cursor_u8(&in));
   notes.is_new_copy = core::cursor_u8(&in);
+  notes.disabled = core::cursor_u8(&in);
   get_numbers(in, notes.counts);
   get_numbers(in, notes.inlined_calls);
   return notes;
@@ -88,6 +90,7 @@ private:
 
 void annotate(tree body, const saved_counts &saved, const body_notes &notes) {
   const function_scope scope(body);
+  disable_techniques(notes.disabled);
   saved.restore();
   if (counts_fit_body(notes.counts))
     annotate_body(notes.counts, notes.source);
@@ -153,6 +156,7 @@ void leave_notes(cgraph_node *node, const body_notes &notes) {
   core::buffer_uleb(out, ++owners);
   core::buffer_u8(out, notes.source);
   core::buffer_u8(out, notes.is_new_copy);
+  core::buffer_u8(out, notes.disabled);
   put_numbers(out, notes.counts);
   put_numbers(out, notes.inlined_calls);
   DECL_ATTRIBUTES(node->decl) = tree_cons(

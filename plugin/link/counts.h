@@ -4,6 +4,7 @@
 #define CSSPGO_PLUGIN_LINK_COUNTS_H
 
 #include "plugin/annotate/annotate.h"
+#include "plugin/common/options.h"
 
 namespace csspgo {
 
@@ -11,6 +12,7 @@ struct body_notes {
   body_counts counts; /* None to leave the body's own. */
   core::profile_source source;
   bool is_new_copy;
+  technique_set disabled; /* A partition does not see the options that the units had. */
   std::vector<uint32_t> inlined_calls; /* Of new copies, as in body_call::statement. */
 };
 

@@ -35,7 +35,8 @@ bool plan_program(const linked_units &units, GError **error) {
   const bool is_read = functions.read_bodies(index_by_name(match.rebased), error);
   if (is_read)
     carry_out(functions,
-              plan(functions.for_graph(), {match, flat.get(), summary, units.aliases}, chosen));
+              plan(functions.for_graph(), {match, flat.get(), summary, units.aliases}, chosen),
+              chosen.disabled);
   core::rebase_result_clear(&match);
   return is_read;
 }

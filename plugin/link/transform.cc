@@ -51,7 +51,7 @@ public:
   transformer(const linked_functions &functions, const plan &chosen)
       : functions(functions), chosen(chosen) {}
 
-  void run() {
+  void run(technique_set disabled) {
     for (const linked_function &function : functions.functions)
       for (const linked_body *code : {&function.head, &function.part})
         if (code->node)
@@ -71,9 +71,10 @@ public:
           bar_inlining(call);
     mark_unexecuted();
     rank();
-    for (const counted_node &counted : nodes)
+    for (counted_node &counted : nodes)
       if (!counted.notes.counts.empty() || counted.node->clones || counted.node->clone_of ||
           counted.notes.is_new_copy) {
+        counted.notes.disabled = disabled;
         leave_notes(counted.node, counted.notes);
         ipa_update_overall_fn_summary(counted.node);
       }
@@ -268,8 +269,8 @@ private:
 
 } // namespace
 
-void carry_out(const linked_functions &functions, const plan &chosen) {
-  transformer(functions, chosen).run();
+void carry_out(const linked_functions &functions, const plan &chosen, technique_set disabled) {
+  transformer(functions, chosen).run(disabled);
 }
 
 } // namespace csspgo

@@ -6,7 +6,7 @@
 
 namespace csspgo {
 
-void carry_out(const linked_functions &functions, const plan &chosen);
+void carry_out(const linked_functions &functions, const plan &chosen, technique_set disabled);
 
 } // namespace csspgo
 

@@ -22,14 +22,15 @@ static double usual_threshold(const struct summary *summary) {
 }
 
 /* The graph's own part of the program's growth, and of the rest as much as it has of the heat.  The
-   rest is known only by its probes that ran. */
+   rest is known only by its probes that ran.  A tiny program fits the caches however it grows. */
 static uint64_t budget_of(const struct inline_plan *plan, uint64_t size,
                           const struct summary *summary, const struct inline_params *params) {
   enum { SIZE_PER_PROBE_RUN = 10 };
   const double heat =
       MIN((double)plan->summary.total_count / (double)MAX(summary->total_count, 1), 1);
   const double rest =
-      (double)count_subtract(summary->blocks, plan->summary.blocks) * SIZE_PER_PROBE_RUN;
+      MAX((double)count_subtract(summary->blocks, plan->summary.blocks) * SIZE_PER_PROBE_RUN,
+          (double)count_subtract(params->large_unit_size, size));
   const double budget = ((double)size + heat * rest) * percent(params->growth_percent);
   return MAX((uint64_t)budget, params->min_growth);
 }

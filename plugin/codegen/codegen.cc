@@ -1,0 +1,31 @@
+#include "plugin/codegen/codegen.h"
+
+#include "plugin/codegen/techniques.h"
+
+namespace csspgo {
+
+static technique_set disabled;
+
+void disable_techniques(technique_set techniques) {
+  disabled |= techniques;
+}
+
+bool is_wanted(technique which) {
+  return !(disabled & which) && optimize && !optimize_debug && cfun && cfun->cfg &&
+         profile_status_for_fn(cfun) == PROFILE_READ;
+}
+
+void set_up_code_generation(const options &chosen) {
+  disable_techniques(chosen.disabled);
+  set_up_switch_peeling();
+  set_up_count_repair();
+  set_up_unroll_limit();
+  set_up_block_order();
+  /* These two answer to costs that were measured on no other processor. */
+  if (target_is_x86) {
+    set_up_by_pieces();
+    set_up_store_forwarding();
+  }
+}
+
+} // namespace csspgo
