@@ -22,9 +22,9 @@ bench-afdo: all bench-tools
 	@MEASURES="$${MEASURES:-time instructions}" VARIANTS="$${VARIANTS:-gcc-afdo-fresh gcc-afdo-stale \
 	  gcc-afdo-exported afdo-fresh afdo-stale}" $(RUN_BENCH)
 
-LARGE_CASES := sqlite libxml2 re2 postgresql llvm_tblgen
+LARGE_CASES := sqlite libxml2 re2 lua postgresql llvm_tblgen
 LARGE_VARIANTS := gcc-fresh gcc-tuned fresh stale gcc-fresh-lto gcc-tuned-lto fresh-lto stale-lto \
-  clang-fresh-lto clang-cs-lto
+  clang-fresh-lto clang-cs-lto context-free-lto bolt
 RESUME_BENCH := RESUME=1 CSSPGO_BENCH_OUT="$${CSSPGO_BENCH_OUT:-$(abspath $(BUILD))/bench-large}" \
   $(RUN_BENCH)
 LARGE_BENCH := CASES="$${CASES:-$(LARGE_CASES)}" $(RESUME_BENCH)

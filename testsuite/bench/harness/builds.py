@@ -9,13 +9,13 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from . import direct_build, own_build
+from . import bolt, direct_build, own_build
 from .cache import digest, digest_path, files_under, finished, key_of, link, locked, once
 from .collectors import SAMPLERS, TOOLS, TrainingRun, collect
 from .commands import BenchError, needs, output_of
 from .corpus import Corpus
 from .toolchain import Toolchain, text_size, version_of
-from .variants import Collector, Training, Variant
+from .variants import Collector, Compiler, Training, Variant
 
 RECIPE = 1
 FIGURES = "figures.json"
@@ -67,10 +67,13 @@ class Builder:
 
     def _compile(self, variant: Variant, profile: Path | None, folder: Path) -> None:
         self.corpus.say(f"building {variant.name}")
-        if self.corpus.case.has_own_build:
+        figures: dict[str, float] = {}
+        if variant.compiler == Compiler.BOLT and profile:
+            usage = bolt.build(self.corpus.settings, profile, folder)
+        elif self.corpus.case.has_own_build:
             usage, figures = own_build.build(self.corpus, variant, profile, folder)
         else:
-            usage, figures = direct_build.build(self.corpus, variant, profile, folder), {}
+            usage = direct_build.build(self.corpus, variant, profile, folder)
         figures |= {
             "text": text_size(folder / "app"),
             "build": usage.seconds,
@@ -91,7 +94,8 @@ class Builder:
         """The folder that holds the profile."""
         corpus, trainer = self.corpus, training.trainer
         kept = corpus.work / training.name
-        if corpus.settings.keep_profiles and not trainer.is_peer and key_of(kept):
+        can_be_stale = not trainer.is_peer and training.collector != Collector.BOLT
+        if corpus.settings.keep_profiles and can_be_stale and key_of(kept):
             return kept / "profile"
         build = self.build(trainer)
         earlier = self.profile_for(trainer)
@@ -113,7 +117,7 @@ class Builder:
         """What one would commit: our profile as it is, or a peer's compressed."""
         profile = self.train(training)
         if training.collector not in (Collector.GCOV, Collector.LLVM):
-            return (profile / "app.prof").stat().st_size
+            return (profile / ("app.fdata" if training.collector == Collector.BOLT else "app.prof")).stat().st_size
         note = profile.with_name("compressed-size")
         with locked(note):
             if not note.exists():

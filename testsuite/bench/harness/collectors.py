@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .autofdo import afdo_version, samples_for_create_gcov
+from .bolt import instrument_command
 from .cache import files_under, make_writable_by_all, remove
 from .commands import BenchError, Command, Environment, needs, run_logged
 from .corpus import Corpus
@@ -23,6 +24,7 @@ TOOLS: dict[Collector, tuple[str, ...]] = {
     Collector.PERF: ("profgen-lite",),
     Collector.AUTOFDO: ("profgen-lite", "libcsspgo-sampler.so"),
     Collector.EXPORT: ("profgen-lite",),
+    Collector.BOLT: (),
 }
 
 
@@ -139,6 +141,15 @@ def _perf(run: TrainingRun) -> None:
     run.profgen_lite("generate", "--binary", run.app, data)
 
 
+def _bolt(run: TrainingRun) -> None:
+    corpus, instrumented = run.corpus, run.folder / "app"
+    run.run(*instrument_command(corpus.settings, run.app, instrumented, run.raw))
+    run.run(*corpus.case.command(instrumented, corpus.case.words("TRAINING")))
+    tool = llvm_tool(corpus.settings, "merge-fdata")
+    run.run(tool, "-o", run.profile / "app.fdata", *run.raw_files())
+    shutil.copy(run.app, run.profile)
+
+
 _COLLECTORS = {
     Collector.GCOV: _gcov,
     Collector.LLVM: _llvm,
@@ -148,6 +159,7 @@ _COLLECTORS = {
     Collector.PERF: _perf,
     Collector.AUTOFDO: _autofdo,
     Collector.EXPORT: _export,
+    Collector.BOLT: _bolt,
 }
 
 

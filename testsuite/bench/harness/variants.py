@@ -22,6 +22,7 @@ class Compiler(StrEnum):
     GCC = "gcc"
     CLANG = "clang"
     CSSPGO = "csspgo"
+    BOLT = "bolt"
 
 
 class Collector(StrEnum):
@@ -33,6 +34,7 @@ class Collector(StrEnum):
     PROFGEN = "profgen"
     AUTOFDO = "autofdo"
     EXPORT = "export"
+    BOLT = "bolt"
 
 
 @dataclass(frozen=True)
