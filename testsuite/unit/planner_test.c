@@ -66,6 +66,7 @@ static void start_unit(struct fixture *unit) {
   *unit = (struct fixture){.names = g_string_chunk_new(64),
                            .aliases = g_hash_table_new(NULL, NULL),
                            .params = default_inline_params()};
+  unit->params.large_unit_size = 0;
   unit->profile = profile_new_collected(unit->names, SOURCE_COUNTERS);
 }
 
@@ -360,16 +361,18 @@ END_TEST
 /* The graph has 120 instructions, and each call that is inlined adds 100. */
 START_TEST(the_budget_goes_to_the_hotter_call) {
   static const struct {
-    uint32_t growth_percent, min_growth;
+    uint32_t growth_percent, min_growth, large_unit_size;
     bool inlines_a, inlines_b;
-  } cases[] = {{0, 99, false, false}, {0, 100, true, false}, {0, 200, true, true},
-               {80, 0, false, false}, {84, 0, true, false},  {167, 0, true, true}};
+  } cases[] = {{0, 99, 0, false, false},   {0, 100, 0, true, false},  {0, 200, 0, true, true},
+               {80, 0, 0, false, false},   {84, 0, 0, true, false},   {167, 0, 0, true, true},
+               {10, 0, 990, false, false}, {10, 0, 1010, true, false}};
   struct fixture unit;
   set_up(&unit, 100, false);
   unit.sites[A][0].may_specialize = unit.sites[B][0].may_specialize = false;
   count_calls(&unit, A, LEFT_EDGE, UINT64_C(10) * A_CALLS);
   unit.params.growth_percent = cases[_i].growth_percent;
   unit.params.min_growth = cases[_i].min_growth;
+  unit.params.large_unit_size = cases[_i].large_unit_size;
   plan(&unit);
   ck_assert_int_eq(call_in(&unit, A)->choice == CHOICE_INLINE, cases[_i].inlines_a);
   ck_assert_int_eq(call_in(&unit, B)->choice == CHOICE_INLINE, cases[_i].inlines_b);
@@ -469,7 +472,7 @@ void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, a_cycle_of_hot_calls_ends_up_in_one_function, 2, 10);
   tcase_add_loop_test(tests, no_function_grows_past_its_limit, 0, 2);
   tcase_add_test(tests, each_round_inlines_one_level);
-  tcase_add_loop_test(tests, the_budget_goes_to_the_hotter_call, 0, 6);
+  tcase_add_loop_test(tests, the_budget_goes_to_the_hotter_call, 0, 8);
   tcase_add_loop_test(tests, of_two_equal_calls_the_budget_takes_one, 0, 2);
   tcase_add_loop_test(tests, a_unit_gets_as_much_of_the_programs_budget_as_it_has_of_its_heat, 0,
                       2);
