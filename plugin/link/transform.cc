@@ -35,7 +35,7 @@ cgraph_node *clone_of(cgraph_node *origin, bool must_inline) {
 }
 
 /* Its summary, which was made in the compile, may say that the callee can be inlined. */
-void bar_inlining(cgraph_edge *call) {
+void forbid_inlining(cgraph_edge *call) {
   call->inline_failed = CIF_FUNCTION_NOT_INLINABLE;
 }
 
@@ -68,7 +68,7 @@ public:
     for (const graph_function &function : chosen.functions.functions)
       if (chosen.must_not_be_inlined(&function.described))
         for (cgraph_edge *call = function.node->callers; call; call = call->next_caller)
-          bar_inlining(call);
+          forbid_inlining(call);
     mark_unexecuted();
     rank();
     for (counted_node &counted : nodes)
@@ -181,7 +181,7 @@ private:
     if (const core::clone *callee = clone.calls[site].callee) {
       edge->redirect_callee(nodes_of[callee].head->node);
       if (!is_inlined(*callee))
-        bar_inlining(edge);
+        forbid_inlining(edge);
     }
     if (!caller.notes.is_new_copy && chosen.calls_new_copy(clone, site))
       caller.notes.inlined_calls.push_back(caller.code->call_of(edge)->statement);

@@ -26,8 +26,8 @@ def instrument_command(settings: Settings, app: Path, instrumented: Path, raw: P
 def build(settings: Settings, profile: Path, folder: Path) -> Usage:
     """The profile's folder holds the program too.  BOLT would undo a link's padding, so each layout
     allows it other padding before a function."""
-    command: Command = [llvm_tool(settings, "llvm-bolt"), profile / "app", *OPTIONS]
-    command = [*command, f"--data={profile}/app.fdata"]
+    inputs = [f"{profile}/app", f"--data={profile}/app.fdata"]
+    command = [llvm_tool(settings, "llvm-bolt"), *inputs, *OPTIONS]
     for layout in range(STORED_LAYOUTS):
         padding = f"--align-functions-max-bytes={32 + 8 * layout}"
         usage = run_logged(folder, [*command, padding, "-o", f"layout-{layout}"])

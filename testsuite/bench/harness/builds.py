@@ -117,7 +117,8 @@ class Builder:
         """What one would commit: our profile as it is, or a peer's compressed."""
         profile = self.train(training)
         if training.collector not in (Collector.GCOV, Collector.LLVM):
-            return (profile / ("app.fdata" if training.collector == Collector.BOLT else "app.prof")).stat().st_size
+            name = "app.fdata" if training.collector == Collector.BOLT else "app.prof"
+            return (profile / name).stat().st_size
         note = profile.with_name("compressed-size")
         with locked(note):
             if not note.exists():

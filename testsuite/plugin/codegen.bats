@@ -1,0 +1,133 @@
+#!/usr/bin/env bats
+# What the counts do after inlining.  Each test shows its technique against `disable`.
+load ../common
+load code
+
+setup_file() {
+  cd "$BATS_FILE_TMPDIR" || return
+  cp "$PROGRAMS/codegen.c" app.c
+  train app.prof app.c >expected
+}
+
+setup() {
+  cd "$BATS_TEST_TMPDIR" || return
+  cp "$BATS_FILE_TMPDIR"/{app.c,app.prof,expected} .
+}
+
+# build_both TECHNIQUE [FLAG...]: leave ./with and ./without, which must behave.
+build_both() {
+  optimize app.prof app.c "${@:2}" -o with
+  optimize app.prof app.c "${@:2}" "$ARG-disable=$1" -o without
+  equals "$(./with) $(./without)" "$(cat expected) $(cat expected)"
+}
+
+# code_of PROGRAM FUNCTION
+code_of() {
+  objdump -d --no-show-raw-insn --disassemble="$2" "$1" | sed -n 's/^ *[0-9a-f]*:\t//p'
+}
+
+# worst_mismatch DUMP FUNCTION: the most that a block's count differs from what enters it.
+worst_mismatch() {
+  awk -v name="$2" 'function close_block(    off) {
+      off = count > entering ? count - entering : entering - count
+      if (off > worst) worst = off
+      count = entering = 0
+    }
+    /^;; Function/ { inside = $3 == name }
+    inside && /^;; +basic block/ { close_block(); blocks++; match($0, /count [0-9]+/); count = substr($0, RSTART + 6) + 0; is_pred = 1 }
+    /^;; +succ:/ { is_pred = 0 }
+    inside && is_pred && match($0, /count:[0-9]+/) { entering += substr($0, RSTART + 6) }
+    END { close_block(); print blocks ? worst + 0 : "no blocks" }' "$1"
+}
+
+needs_x86() {
+  [[ $("$GCC" -dumpmachine) == x86_64* ]] || skip "this reads x86-64 code"
+}
+
+@test "the tests and the table of a lowered switch get their counts" {
+  local dump=(-fdump-tree-all-blocks-details "$ARG-disable=switch-peeling")
+  build_both count-repair "${dump[@]}"
+  [ "$(worst_mismatch with-*.switchlower dispatch)" -le 2 ]
+  [ "$(worst_mismatch without-*.switchlower dispatch)" -gt 1000 ]
+}
+
+@test "a block that joins edges with equal arguments gets the counts of all of them" {
+  cat >app.c <<'END'
+volatile int sink;
+__attribute__((noipa)) int kind(int turn) {
+  int result = 5;
+  if (turn < 0) sink = 1;
+  else if (turn % 2) sink += 2;
+  else if (turn % 3) sink ^= 3;
+  else result = sink;
+  return result * turn;
+}
+int main(void) { for (int i = 0; i < 60000; i++) sink = kind(i) & 1; }
+END
+  train app.prof app.c >expected
+  build_both count-repair -fdump-tree-optimized-blocks-details
+  [ "$(worst_mismatch with-*.optimized kind)" -le 2 ]
+  [[ $("$GCC" -dumpversion) != 12* ]] || [ "$(worst_mismatch without-*.optimized kind)" -gt 1000 ]
+}
+
+@test "the case that takes most runs is tested first" {
+  needs_x86
+  build_both switch-peeling
+  contains "$(code_of with dispatch | grep -m1 cmp)" 0x49
+  [[ $(code_of without dispatch | grep -m1 cmp) != *0x49* ]]
+}
+
+@test "a copy of a structure loads the field that was just set on its own" {
+  needs_x86
+  build_both store-forwarding
+  code_of without push | grep -E 'mov(dqu|ups) +\(%rsi\)'
+  run -1 grep -E 'mov(dqu|ups|q)? +\(%rsi\),%(xmm|r[a-z0-9]+$)' <(code_of with push)
+}
+
+@test "a block of 200 bytes is cleared by plain stores" {
+  needs_x86
+  build_both by-pieces -mtune=haswell
+  run -1 grep -E 'rep|call|jmp' <(code_of with clear)
+  code_of without clear | grep -E 'rep|call|jmp'
+}
+
+@test "a loop that branches is unrolled only if the user asks" {
+  build_both unroll-limit
+  optimize app.prof app.c -funroll-loops -o asked
+  local program
+  for program in asked without; do
+    [ "$(code_of "$program" find_either | wc -l)" -gt "$((2 * $(code_of with find_either | wc -l)))" ]
+  done
+}
+
+@test "an arm that takes two runs in five stays in line" {
+  needs_x86
+  build_both ext-tsp
+  run -1 grep jmp <(code_of with sometimes)
+  code_of without sometimes | grep jmp
+}
+
+@test "an -flto link uses the techniques that its units were compiled with" {
+  needs_x86
+  optimize app.prof -flto -c app.c -o with.o
+  optimize app.prof -flto -c app.c "$ARG-disable=ext-tsp" "$ARG-disable=by-pieces" -o without.o
+  with_plugin -O2 -flto with.o -o with
+  with_plugin -O2 -flto without.o -o without
+  run -1 grep jmp <(code_of with sometimes)
+  code_of without sometimes | grep jmp
+  contains "$(code_of without dispatch | grep -m1 cmp)" 0x49
+}
+
+@test "random switches, copies and fills do what they do without a profile" {
+  local seed flags=("" -g -flto "-fPIC -ftrapv")
+  for seed in 1 2 3 4; do
+    awk -v seed="$seed" -f "$PROGRAMS/hot_code.awk" >app.c
+    "$GCC" app.c -o plain && ./plain >expected
+    # shellcheck disable=SC2086
+    train app.prof ${flags[seed - 1]} app.c >/dev/null
+    # shellcheck disable=SC2086
+    build_both all ${flags[seed - 1]}
+    run -1 cmp -s <(code_of with main) <(code_of without main)
+  done
+  optimize app.prof -fPIC -ftrapv -g -fcompare-debug -c app.c
+}

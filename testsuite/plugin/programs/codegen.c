@@ -1,0 +1,90 @@
+/* A hot function for each technique of code generation. */
+#define OPAQUE __attribute__((noipa))
+
+struct value {
+  int tag, extra;
+  long payload;
+};
+
+volatile int sink;
+
+OPAQUE void note(int value) {
+  sink = value;
+}
+
+OPAQUE void dispatch(int operation) {
+  switch (operation) {
+  case 70:
+    sink += 3;
+    break;
+  case 71:
+    sink ^= 5;
+    break;
+  case 72:
+    sink *= 7;
+    break;
+  case 73:
+    sink -= 11;
+    break;
+  case 74:
+    sink |= 13;
+    break;
+  case 75:
+    sink &= 17;
+    break;
+  case 900:
+    sink /= 19;
+    break;
+  case 5000:
+    sink %= 23;
+    break;
+  default:
+    break;
+  }
+}
+
+OPAQUE void push(struct value *top, struct value *source, int tag) {
+  source->tag = tag;
+  *top = *source;
+}
+
+OPAQUE void clear(char *block) {
+  __builtin_memset(block, 0, 200);
+}
+
+OPAQUE int find_either(const char *text, int length, char one, char other) {
+  int found = 0;
+  for (int at = 0; at < length; at++)
+    if (text[at] == one || text[at] == other)
+      sink = ++found;
+  return found;
+}
+
+/* GCC moves the arm away, which costs it two jumps. */
+OPAQUE int sometimes(int turn) {
+  if (turn % 5 < 2) {
+    sink = turn;
+    if (turn < 0)
+      __builtin_abort();
+    sink = 1;
+  }
+  for (int i = 0; i < 8; i++)
+    sink += turn;
+  return turn;
+}
+
+int main(void) {
+  static const int others[] = {70, 71, 72, 74, 75, 900, 900, 5000};
+  static char block[200], text[200] = {[150] = 'z'};
+  static struct value top, source;
+  for (int turn = 0; turn < 80000; turn++) {
+    dispatch(turn % 10 ? 73 : others[turn / 10 % 8]);
+    push(&top, &source, turn);
+    clear(block);
+    sometimes(turn);
+    if (turn % 50 == 0)
+      note(find_either(text, 199, 'a', 'z'));
+  }
+  __builtin_printf("%d %d\n", top.tag, sink);
+  return 0;
+}

@@ -1,0 +1,59 @@
+# Prints a program of hot switches, copies of structures and fills of memory.  Needs seed.
+
+function pick(choices) {
+  return (seed = seed * 69621 % 2147483647) % choices
+}
+
+function print_switch(name,    type, cases, i, value, low, favourite) {
+  type = types[1 + pick(6)]
+  value = type ~ /unsigned/ ? pick(3) : -pick(20)
+  printf "OPAQUE long %s(unsigned turn) {\n  %s key = turn %% 97 - 20;\n", name, type
+  printf "  switch (turn %% %d ? favourite_%s : key) {\n", 2 + pick(30), name
+  for (cases = 2 + pick(14); i++ < cases; value += 1 + (pick(4) ? 0 : pick(5))) {
+    low = value
+    value += pick(3) ? 0 : pick(3)
+    if (!pick(i))
+      favourite = low + pick(value - low + 1)
+    printf "  case %d ... %d: turn = mix(turn, %d);%s\n", low, value, pick(4), pick(4) ? " break;" : ""
+  }
+  printf "  default: turn++;\n  }\n  return turn;\n}\n"
+  globals = globals sprintf("%s favourite_%s = %d;\n", type, name, favourite)
+}
+
+function print_copy(name,    fields, i, sum) {
+  printf "struct %s {", name
+  for (fields = 2 + pick(5); i++ < fields; sum = sum " * 31 + (long)s->f" i ")")
+    printf " %s f%d;", types[1 + pick(7)], i
+  printf " }%s;\n", pick(4) ? "" : " __attribute__((packed))"
+  printf "OPAQUE long sum_%s(const struct %s *s) { return %s0UL%s; }\n", name, name,
+    substr("(((((((", 1, fields), sum
+  printf "OPAQUE long take_%s(struct %s s) { struct %s t = s; return sum_%s(&t); }\n", name, name, name, name
+  printf "OPAQUE long %s(unsigned turn) {\n  static struct %s a, b;\n", name, name
+  printf "  struct %s *volatile hidden = &a, *s = hidden;\n", name
+  for (i = 1; i <= fields; i++)
+    if (pick(4))
+      printf "  %ss->f%d = turn %% 101 - %d.0 * (s->f%d < 0);\n", pick(3) ? "" : "if (turn % 3) ", i, i, i
+  printf "  b = *s;\n  return take_%s(*s) ^ 3UL * sum_%s(&b);\n}\n", name, name
+}
+
+function print_fill(name) {
+  printf "OPAQUE long %s(unsigned turn) {\n  static unsigned char bytes[400];\n", name
+  printf "  bytes[turn %% 400] += turn;\n"
+  printf "  __builtin_memset(bytes + turn %% 9, %d, %d);\n", pick(2) * 7, 60 + pick(240)
+  printf "  return bytes[turn * 7 %% 400];\n}\n"
+}
+
+BEGIN {
+  split("signed char,unsigned char,short,int,unsigned,long,float", types, ",")
+  print "#define OPAQUE __attribute__((noipa))\n#include \"favourites.h\""
+  print "OPAQUE unsigned mix(unsigned value, int salt) { return value * 5 + salt; }"
+  for (n = 0; n < 12; n++) {
+    print_switch("switch" n)
+    print_copy("copy" n)
+    print_fill("fill" n)
+    calls = calls sprintf("    sum = ((sum * 3 + switch%d(turn)) * 3 + copy%d(turn)) * 3 + fill%d(turn);\n", n, n, n)
+  }
+  printf "%s", globals >"favourites.h"
+  print "int main(void) {\n  unsigned long sum = 0;\n  for (unsigned turn = 0; turn < 5000; turn++) {"
+  print calls "  }\n  __builtin_printf(\"%lu\\n\", sum);\n}"
+}
