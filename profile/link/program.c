@@ -145,7 +145,7 @@ static bool add_function(struct profile *profile, struct unit *unit,
   if ((*added)->shape || !function->shape)
     return false;
   (*added)->is_static = function->is_static;
-  (*added)->shape = shape_copy(function->shape);
+  (*added)->shape = shape_share(function->shape);
   g_hash_table_add(unit->functions, *added);
   return true;
 }
@@ -160,7 +160,7 @@ const struct function *program_function(struct program *program, const struct un
     return shapes_have_same_graph(ours->shape, function->shape) ? ours : NULL;
   add_function(program->today, program->unit, function, name, &ours);
   for (uint32_t i = 0; i < ours->shape->call_count; i++)
-    ours->shape->calls[i].callee = today_name(program, unit, ours->shape->calls[i].callee);
+    shape_rename_callee(&ours->shape, i, today_name(program, unit, ours->shape->calls[i].callee));
   g_hash_table_insert(program->named, (void *)name, ours);
   return ours;
 }
@@ -202,8 +202,8 @@ static struct function *join_function(const struct joining *joining,
   if (add_function(joining->joined, joining->unit, function, joined_name(program, function, home),
                    &ours))
     for (uint32_t i = 0; i < ours->shape->call_count; i++)
-      ours->shape->calls[i].callee =
-          old_name(program, function->unit, ours->shape->calls[i].callee, home);
+      shape_rename_callee(&ours->shape, i,
+                          old_name(program, function->unit, ours->shape->calls[i].callee, home));
   return ours;
 }
 

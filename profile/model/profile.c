@@ -127,7 +127,7 @@ struct function *profile_counterpart(struct profile *profile, const struct funct
   struct function *ours = profile_function(profile, function->name, unit, function->checksum);
   ours->is_static |= function->is_static;
   if (function->shape && !ours->shape)
-    ours->shape = shape_copy(function->shape);
+    ours->shape = shape_share(function->shape);
   return ours;
 }
 
@@ -137,7 +137,7 @@ struct function *profile_import_function(struct profile *profile, const struct f
      independent of the order of a merge. */
   if (function->shape && shape_compare(function->shape, ours->shape) < 0) {
     shape_free(ours->shape);
-    ours->shape = shape_copy(function->shape);
+    ours->shape = shape_share(function->shape);
   }
   return ours;
 }

@@ -17,8 +17,9 @@ struct shape *shape_new(uint32_t blocks, uint32_t edges, uint32_t calls) {
 
 #define COPY_ARRAY(array, count) g_memdup2(array, (count) * sizeof *(array))
 
-struct shape *shape_copy(const struct shape *shape) {
+static struct shape *shape_copy(const struct shape *shape) {
   struct shape *copy = COPY_ARRAY(shape, 1);
+  copy->other_owners = 0;
   copy->blocks = COPY_ARRAY(shape->blocks, shape->block_count);
   copy->edges = COPY_ARRAY(shape->edges, shape->edge_count);
   copy->calls = COPY_ARRAY(shape->calls, shape->call_count);
@@ -27,8 +28,23 @@ struct shape *shape_copy(const struct shape *shape) {
   return copy;
 }
 
+struct shape *shape_share(struct shape *shape) {
+  shape->other_owners++;
+  return shape;
+}
+
+void shape_rename_callee(struct shape **shape, uint32_t call, const char *callee) {
+  if ((*shape)->calls[call].callee == callee)
+    return;
+  if ((*shape)->other_owners) {
+    (*shape)->other_owners--;
+    *shape = shape_copy(*shape);
+  }
+  (*shape)->calls[call].callee = callee;
+}
+
 void shape_free(struct shape *shape) {
-  if (!shape)
+  if (!shape || shape->other_owners--)
     return;
   g_free(shape->blocks);
   g_free(shape->edges);

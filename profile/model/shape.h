@@ -66,12 +66,17 @@ struct shape {
   /* False if it was stored by version 1 of a format, which has no lines and no attribute. */
   bool has_lines;
   enum inline_attribute inline_attribute;
+  uint32_t other_owners; /* While there are any, it must not change. */
 };
 
 /* A shape with zeroed arrays of the given sizes, and no guesses. */
 struct shape *shape_new(uint32_t blocks, uint32_t edges, uint32_t calls);
-struct shape *shape_copy(const struct shape *shape);
+/* SHAPE for one more owner.  Each frees it. */
+struct shape *shape_share(struct shape *shape);
 void shape_free(struct shape *shape);
+
+/* Set a callee for this owner alone, who may get a copy for that. */
+void shape_rename_callee(struct shape **shape, uint32_t call, const char *callee);
 
 /* Derive each block's first_call, first_edge and predecessor_count.  False if the blocks' sizes do
    not add up, or an edge leads outside the function or to its entry. */

@@ -111,6 +111,18 @@ START_TEST(probes_follow_their_blocks) {
 }
 END_TEST
 
+START_TEST(a_shared_shape_changes_for_one_owner_alone) {
+  struct function *f = function_named("f"), *g = function_named("g");
+  f->shape = triangle();
+  g->shape = shape_share(f->shape);
+  shape_rename_callee(&g->shape, 0, NULL);
+  ck_assert_ptr_eq(g->shape, f->shape);
+  shape_rename_callee(&g->shape, 0, f->name);
+  ck_assert_ptr_eq(g->shape->calls[0].callee, f->name);
+  ck_assert_ptr_null(f->shape->calls[0].callee);
+}
+END_TEST
+
 START_TEST(edges_stay_within_the_function_and_off_its_entry) {
   struct shape *shape = function_named("f")->shape = triangle();
   shape->edges[2].target = 0;
@@ -196,6 +208,7 @@ void add_tests(TCase *tests) {
   tcase_add_test(tests, targets_and_children_are_found_by_call_site);
   tcase_add_test(tests, probes_follow_their_blocks);
   tcase_add_test(tests, edges_stay_within_the_function_and_off_its_entry);
+  tcase_add_test(tests, a_shared_shape_changes_for_one_owner_alone);
   tcase_add_test(tests, moved_code_is_the_same_code);
   tcase_add_test(tests, identity_is_name_unit_and_checksum);
   tcase_add_test(tests, adding_is_associative_and_commutative);

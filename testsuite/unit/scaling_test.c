@@ -262,7 +262,7 @@ static struct profile *changed_unit(const struct profile *profile) {
       strstr(name, "2v1")[2] = '2';
     struct function *function = profile_function(today, profile_intern(today, name),
                                                  is_own ? unit : NULL, old->checksum + 1);
-    function->shape = shape_copy(old->shape);
+    function->shape = shape_share(old->shape);
     g_hash_table_add(unit->functions, function);
   }
   return today;

@@ -186,7 +186,7 @@ static struct function *resolve(struct resolution *resolution, struct label *lab
     return function;
   }
   function->is_static = model->is_static;
-  function->shape = model->shape ? shape_copy(model->shape) : NULL;
+  function->shape = model->shape ? shape_share(model->shape) : NULL;
   if (label->shared_by)
     FOR_EACH_POINTER (struct unit, unit, label->shared_by)
       g_hash_table_add(unit->functions, function);
