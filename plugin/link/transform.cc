@@ -83,7 +83,7 @@ public:
 
 private:
   counted_node *add_node(const linked_body &code, cgraph_node *node) {
-    return &nodes.emplace_back(counted_node{&code, node, {{}, chosen.source, false, {}}});
+    return &nodes.emplace_back(counted_node{&code, node, {{}, chosen.source, false, 0, {}}});
   }
 
   /* Whether CLONE chose anything for a call in CODE. */
