@@ -8,9 +8,6 @@ namespace csspgo {
 
 void set_up_code_generation(const options &chosen);
 
-/* Leave these out too, from now on. */
-void disable_techniques(technique_set techniques);
-
 } // namespace csspgo
 
 #endif

@@ -14,6 +14,9 @@ void set_up_store_forwarding();
 void set_up_switch_peeling();
 void set_up_unroll_limit();
 
+/* Leave these out too, from now on. */
+void disable_techniques(technique_set techniques);
+
 /* Whether to use WHICH on the current function. */
 bool is_wanted(technique which);
 

@@ -2,7 +2,7 @@
    and hands down to its own clones. */
 #include "plugin/link/counts.h"
 
-#include "plugin/codegen/codegen.h"
+#include "plugin/codegen/techniques.h"
 #include "plugin/common/passes.h"
 #include "plugin/ipa/warnings.h"
 

@@ -80,7 +80,7 @@ void linked_functions::keep_one_of(const std::vector<streamed_body> &copies) {
     return copy.label().role == core::BODY_CLONE ||
            live[copy.node_uid]->can_remove_if_no_direct_calls_p();
   };
-  /* A unit's plan may have barred a copy from being inlined, for reasons that were its own. */
+  /* A unit's plan may have kept a copy from being inlined, for reasons that were its own. */
   const auto found = std::find_if(copies.begin(), copies.end(), [&](const streamed_body &copy) {
     return !can_go(copy) || !DECL_UNINLINABLE(live[copy.node_uid]->decl);
   });
