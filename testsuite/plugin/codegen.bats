@@ -34,6 +34,7 @@ worst_mismatch() {
       count = entering = 0
     }
     /^;; Function/ { inside = $3 == name }
+    inside && /^;; +basic block 2,/ { worst = count = entering = 0 } # Only its last listing counts.
     inside && /^;; +basic block/ { close_block(); blocks++; match($0, /count [0-9]+/); count = substr($0, RSTART + 6) + 0; is_pred = 1 }
     /^;; +succ:/ { is_pred = 0 }
     inside && is_pred && match($0, /count:[0-9]+/) { entering += substr($0, RSTART + 6) }

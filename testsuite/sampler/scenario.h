@@ -42,8 +42,11 @@ static inline __attribute__((always_inline)) void work(void) {
     continue;
 }
 
+/* It reads the clock rarely.  On a busy machine that can end its turn before each tick, which is
+   when the kernel looks at timers. */
 static inline __attribute__((always_inline)) void keep_busy(void) {
-  REPEAT_FOR(ENOUGH_MILLISECONDS, work());
+  enum { BATCH = 50 };
+  REPEAT_FOR(ENOUGH_MILLISECONDS, for (int i = 0; i < BATCH; i++) work());
 }
 
 struct scenario {
