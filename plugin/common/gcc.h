@@ -184,11 +184,20 @@ inline void ignore_warnings_from(location_t where) {
 #endif
 }
 
+/* An option of x86 that some releases keep with those of optimisation. */
+template <typename Options>
+auto forget_small_loops_option(Options *values)
+    -> decltype(void(values->x_ix86_unroll_only_small_loops)) {
+  values->x_ix86_unroll_only_small_loops = 0;
+}
+inline void forget_small_loops_option(void *) {}
+
 /* The same for two functions whose options have the same values, however they came by them. */
 inline hashval_t hash_of_options(tree decl) {
   cl_optimization values = *opts_for_fn(decl);
   memset(values.explicit_mask, 0, sizeof values.explicit_mask);
   values.x_flag_web = values.x_flag_rename_registers = 0; /* What a typed -funroll-loops adds. */
+  forget_small_loops_option(&values);
 #if BUILDING_GCC_MAJOR >= 12
   values.x_flag_tree_vectorize = 0; /* It only sets two others. */
 #endif

@@ -95,10 +95,10 @@ END
 @test "a loop that branches is unrolled only if the user asks" {
   build_both unroll-limit
   optimize app.prof app.c -funroll-loops -o asked
-  local program
-  for program in asked without; do
-    [ "$(code_of "$program" find_either | wc -l)" -gt "$((2 * $(code_of with find_either | wc -l)))" ]
-  done
+  local limit=$((2 * $(code_of with find_either | wc -l)))
+  [ "$(code_of asked find_either | wc -l)" -gt "$limit" ]
+  # Later ones unroll only small loops unless asked.
+  [[ $("$GCC" -dumpversion) != 1[12]* ]] || [ "$(code_of without find_either | wc -l)" -gt "$limit" ]
 }
 
 @test "an arm that takes two runs in five stays in line" {

@@ -280,7 +280,7 @@ int main(void) {
 END
   train app.prof split.c user.c choose.c >expected
   optimize app.prof -flto -fdump-tree-all -c split.c
-  grep -q 'Splitting function' ./*.feedback_fnsplit
+  grep -q 'Splitting function' ./*.feedback_fnsplit*
   link_app split.o user.c choose.c
   equals "$(calls_in app from_a), $(calls_in app from_b), $(calls_in app idle)" "left, right, "
 }
