@@ -127,6 +127,23 @@ void list_planned_clones(const cgraph_node *node, std::vector<cgraph_node *> &pl
       planned.push_back(clone);
 }
 
+void list_clones_of_inline_copies(const cgraph_node *node, std::vector<cgraph_node *> &found) {
+  for (cgraph_node *clone = node->clones; clone; clone = clone->next_sibling_clone) {
+    if (node->inlined_to && clone->decl != node->decl && is_compiled_here(clone))
+      found.push_back(clone);
+    list_clones_of_inline_copies(clone, found);
+  }
+}
+
+/* GCC may have cloned NODE for a constant and then inlined NODE itself.  That frees the body, so
+   such clones cannot wait until they are needed. */
+void copy_body_to_clones(const cgraph_node *node) {
+  std::vector<cgraph_node *> clones;
+  list_clones_of_inline_copies(node, clones);
+  for (cgraph_node *clone : clones)
+    clone->get_untransformed_body();
+}
+
 /* A copy's blocks are numbered anew, so each clone's counts go on the origin, which is then copied.
  */
 void annotate_with_clones(cgraph_node *origin) {
@@ -139,6 +156,7 @@ void annotate_with_clones(cgraph_node *origin) {
     annotate(origin->decl, saved, notes);
     clone->materialize_clone();
     silence(clone, notes);
+    copy_body_to_clones(clone);
   }
   if (!gimple_has_body_p(origin->decl))
     return; /* It was there for its clones alone. */

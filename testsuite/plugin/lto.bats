@@ -284,3 +284,30 @@ END
   link_app split.o user.c choose.c
   equals "$(calls_in app from_a), $(calls_in app from_b), $(calls_in app idle)" "left, right, "
 }
+
+@test "a clone that GCC specialises for a constant and inlines twice keeps its body" {
+  cat >inner.c <<'END'
+int inner(const int *keys, int count) {
+  int sum = 0;
+  for (int i = 0; i < count; i++)
+    sum += keys[i] / count + (count > 2 ? keys[i] % (count + i) : keys[i + 1] / (count + 7));
+  return sum;
+}
+END
+  cat >outer.c <<'END'
+#include <stdio.h>
+int inner(const int *keys, int count);
+int keys[8] = {5, 6, 7, 8, 9};
+volatile int sink, three = 3;
+__attribute__((noinline)) int outer(int count) { return inner(keys + (sink & 1), count) + sink / count; }
+int main(void) {
+  for (int i = 0; i < 100000; i++)
+    sink = (outer(1) + outer(three) + outer(three)) & 63;
+  printf("%d\n", sink);
+}
+END
+  train app.prof inner.c outer.c >expected
+  link_app inner.c outer.c --param=ipa-cp-eval-threshold=1
+  contains "$(nm app)" outer.constprop
+  equals "$(calls_in app outer)" ""
+}
