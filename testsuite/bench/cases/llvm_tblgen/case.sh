@@ -1,8 +1,5 @@
 # shellcheck shell=bash disable=SC2034
 ABOUT="llvm-tblgen, from LLVM 15.0.6 to 16.0.6"
-# With a profile, GCC 12 would miscompile it; see docs/internals/optimization.md.  -fno-ipa-modref
-# would also change the early passes, and the profile would not fit.
-GCC_LTO_FLAGS=(-fdisable-ipa-modref)
 LAUNCHER=generate
 TRAINING=(Mips dag-isel instr-info asm-matcher)
 TIMING=(PowerPC dag-isel asm-writer)
