@@ -8,6 +8,10 @@ setup() {
   enter_example make
 }
 
+needs_native_compiler() {
+  [[ $("$GCC" -dumpmachine) == "$(uname -m)"-* ]] || skip "this runs what the compiler builds"
+}
+
 @test "each compiler says how to rebuild the other's plugin" {
   ! cmp -s {"$BUILD","$CSSPGO_SYSTEM_BUILD"}/obj/compiler || skip "this is the system's GCC"
   run -1 gcc -fplugin="$BUILD/csspgo.so" -c src/main.c
@@ -19,6 +23,7 @@ setup() {
 }
 
 @test "installed side by side, each compiler's plugin starts the other's" {
+  needs_native_compiler
   ! cmp -s {"$BUILD","$CSSPGO_SYSTEM_BUILD"}/obj/compiler || skip "this is the system's GCC"
   product_make install PREFIX="$PWD/prefix"
   GCC=gcc BUILD=$CSSPGO_SYSTEM_BUILD product_make install PREFIX="$PWD/prefix"
@@ -28,6 +33,7 @@ setup() {
 }
 
 @test "Meson, CMake and Make build C++ with this compiler, whether or not the one for C has a plugin" {
+  needs_native_compiler
   ! cmp -s {"$BUILD","$CSSPGO_SYSTEM_BUILD"}/obj/compiler || skip "this is the system's GCC"
   product_make install PREFIX="$PWD/prefix"
   use_prefix "$PWD/prefix"
