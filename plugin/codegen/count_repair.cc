@@ -73,11 +73,9 @@ private:
 
 std::function<void()> before_switch_lowering(function *fun) {
   std::vector<lowered_switch> switches;
-  basic_block bb;
   if (is_wanted(TECHNIQUE_COUNT_REPAIR))
-    FOR_EACH_BB_FN (bb, fun)
-      if (switch_ending(bb))
-        switches.emplace_back(bb);
+    for (gswitch *stmt : switches_of(fun))
+      switches.emplace_back(gimple_bb(stmt));
   return [switches = std::move(switches)]() mutable {
     for (lowered_switch &lowered : switches)
       lowered.recount();

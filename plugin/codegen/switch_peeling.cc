@@ -74,13 +74,8 @@ bool peel_dominant_case(gswitch *stmt) {
 unsigned peel_switches(function *fun) {
   if (!is_wanted(TECHNIQUE_SWITCH_PEELING))
     return 0;
-  std::vector<gswitch *> switches;
-  basic_block bb;
-  FOR_EACH_BB_FN (bb, fun)
-    if (gswitch *stmt = switch_ending(bb))
-      switches.push_back(stmt);
   unsigned todo = 0;
-  for (gswitch *stmt : switches)
+  for (gswitch *stmt : switches_of(fun))
     for (int peeled = 0; peeled < max_peeled_cases && peel_dominant_case(stmt); peeled++)
       todo = TODO_cleanup_cfg;
   return todo;

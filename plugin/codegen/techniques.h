@@ -20,18 +20,11 @@ void disable_techniques(technique_set techniques);
 /* Whether to use WHICH on the current function. */
 bool is_wanted(technique which);
 
-/* 0 for a guess. */
-inline uint64_t times_run(profile_count count) {
-  return count.ipa().initialized_p() ? count.ipa().to_gcov_type() : 0;
-}
-
 inline bool is_hot(basic_block bb) {
   return times_run(bb->count) && optimize_bb_for_speed_p(bb);
 }
 
-inline gswitch *switch_ending(basic_block bb) {
-  return safe_dyn_cast<gswitch *>(gsi_stmt(gsi_last_nondebug_bb(bb)));
-}
+std::vector<gswitch *> switches_of(function *fun);
 
 } // namespace csspgo
 

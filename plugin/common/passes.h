@@ -46,6 +46,11 @@ template <typename Visit> void visit_statements(function *fun, Visit visit) {
       visit(gsi_stmt(at));
 }
 
+/* 0 for a guess. */
+inline uint64_t times_run(profile_count count) {
+  return count.ipa().initialized_p() ? count.ipa().to_gcov_type() : 0;
+}
+
 inline bool has_block(function *fun, bool (*wanted)(basic_block)) {
   basic_block bb;
   FOR_EACH_BB_FN (bb, fun)

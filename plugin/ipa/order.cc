@@ -5,10 +5,6 @@
 namespace csspgo {
 namespace {
 
-double number(profile_count count) {
-  return count.ipa().initialized_p() ? double(count.ipa().to_gcov_type()) : 0;
-}
-
 class work_meter {
 public:
   explicit work_meter(const std::unordered_set<const cgraph_node *> &to_inline)
@@ -19,7 +15,7 @@ public:
     for (std::vector<const cgraph_node *> pending = {root}; !pending.empty();) {
       const cgraph_node *node = pending.back();
       pending.pop_back();
-      sum += number(node->count) * blocks_per_entry(node);
+      sum += double(times_run(node->count)) * blocks_per_entry(node);
       for (const cgraph_edge *call = node->callees; call; call = call->next_callee)
         if (!call->inline_failed || to_inline.count(call->callee))
           pending.push_back(call->callee);
@@ -33,14 +29,15 @@ private:
     while (node->clone_of)
       node = node->clone_of;
     function *fun = DECL_STRUCT_FUNCTION(node->decl);
-    const double entries = fun && fun->cfg ? number(ENTRY_BLOCK_PTR_FOR_FN(fun)->count) : 0;
+    const double entries =
+        fun && fun->cfg ? double(times_run(ENTRY_BLOCK_PTR_FOR_FN(fun)->count)) : 0;
     if (entries <= 0)
       return 0;
     const auto [known, is_new] = by_body.try_emplace(fun, 0);
     basic_block bb;
     if (is_new)
       FOR_EACH_BB_FN (bb, fun)
-        known->second += number(bb->count) / entries;
+        known->second += double(times_run(bb->count)) / entries;
     return known->second;
   }
 

@@ -1,6 +1,7 @@
 #include "plugin/link/functions.h"
 
 #include "plugin/annotate/annotate.h"
+#include "plugin/common/passes.h"
 
 namespace csspgo {
 namespace {
@@ -25,10 +26,6 @@ bool have_same_options(const cgraph_node *a, const cgraph_node *b) {
   return DECL_FUNCTION_SPECIFIC_TARGET(a->decl) == DECL_FUNCTION_SPECIFIC_TARGET(b->decl) &&
          DECL_FUNCTION_SPECIFIC_OPTIMIZATION(a->decl) ==
              DECL_FUNCTION_SPECIFIC_OPTIMIZATION(b->decl);
-}
-
-uint64_t counted(const cgraph_node *node) {
-  return node->count.ipa().initialized_p() ? node->count.ipa().to_gcov_type() : 0;
 }
 
 uint32_t hot_size(const linked_function &function, const core::clone &base,
@@ -190,7 +187,7 @@ std::vector<graph_function> linked_functions::for_graph() const {
     add_edges(head, function);
     if (part.node)
       add_edges(part, function);
-    if (part.node && is_mostly_whole(counted(head.node), counted(part.node)))
+    if (part.node && is_mostly_whole(times_run(head.node->count), times_run(part.node->count)))
       function.part_size = core::body_size(part.body.get());
   }
   return described;
