@@ -38,8 +38,6 @@ class Case:
 
     def compiler_flags(self, variant: Variant) -> list[str]:
         """Those that only one peer gets, beside FLAGS."""
-        if variant.compiler == Compiler.GCC and variant.uses_lto:
-            return self.words("GCC_LTO_FLAGS")
         return self.words("CLANG_FLAGS") if variant.compiler == Compiler.CLANG else []
 
     @property
