@@ -20,13 +20,14 @@ void tell_gcc_the_summary(const core::summary &summary, uint64_t hot) {
 } // namespace
 
 plan::plan(std::vector<graph_function> candidates, const matched_profile &profile,
-           const options &chosen)
+           const options &chosen, uint64_t unexecuted_size)
     : functions(std::move(candidates), profile.match.rebased, profile.flat),
       source(profile.match.rebased->source),
       hot(core::hot_threshold(&profile.summary, &chosen.params)),
       choices(core::inline_plan_new(&functions.graph, profile.match.rebased, profile.flat,
                                     profile.aliases)) {
   tell_gcc_the_summary(profile.summary, hot);
+  functions.graph.unexecuted_size = unexecuted_size;
   measure_hot_code();
   const context_use contexts = chosen.contexts;
   core::plan_inlining(choices.get(), &profile.summary, &chosen.params,
@@ -72,9 +73,13 @@ void plan::add_clones(const core::clone &clone) {
 }
 
 void plan::count_calls() {
-  for (const graph_function &function : functions.functions)
+  for (const graph_function &function : functions.functions) {
     for (const core::call_site &site : function.sites)
       calls_of[site.callee].before += site.target ? 2 : 1; /* GCC would not have known of it. */
+    /* Nothing is known of these calls, so each may have an obstacle. */
+    calls_of[&function.described].before += function.described.unexecuted_calls;
+    calls_of[&function.described].left += function.described.unexecuted_calls;
+  }
   for (const core::clone *clone : clones)
     for (uint32_t i = 0; i < clone->node->site_count; i++) {
       const core::call_site &site = clone->node->sites[i];

@@ -19,7 +19,7 @@ class plan {
 public:
   /* Also tells GCC which counts are hot. */
   plan(std::vector<graph_function> candidates, const matched_profile &profile,
-       const options &chosen);
+       const options &chosen, uint64_t unexecuted_size = 0);
 
   /* Whether GCC gets to see CLONE from one call alone, as it would not without the plan.  It
      inlines a static function into its only caller anyway, warnings and all. */

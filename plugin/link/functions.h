@@ -1,15 +1,8 @@
-/* The program's functions, each with one body.  Its unit's plan may have made many of a function,
-   or left only clones of it; the link keeps one and plans afresh. */
+/* The program's functions that may run, each with its inline summary and body decoded. */
 #ifndef CSSPGO_PLUGIN_LINK_FUNCTIONS_H
 #define CSSPGO_PLUGIN_LINK_FUNCTIONS_H
 
-#include "plugin/link/units.h"
-
-namespace core {
-extern "C" {
-#include "profile/link/program.h"
-}
-} // namespace core
+#include "plugin/link/matched.h"
 
 namespace csspgo {
 
@@ -28,7 +21,7 @@ struct linked_body {
 };
 
 struct linked_function {
-  owned_summary summary; /* With the program's functions in its frames. */
+  owned_summary summary; /* With the rebased profile's functions in its frames. */
   linked_body head;
   linked_body part;    /* What GCC split off, if it has a node. */
   uint32_t part_block; /* Of the head, which calls the part. */
@@ -36,41 +29,23 @@ struct linked_function {
 
 class linked_functions {
 public:
-  /* Chooses the bodies, and points all calls at them. */
-  linked_functions(const linked_units &units, core::program &program);
-
-  /* Those of the functions that are KNOWN. */
-  bool read_bodies(const function_index &known, GError **error);
+  /* Chooses the bodies, points all calls at them, and decodes those that the plan needs.  REBASED
+     loses the functions that it does not need.  Nothing is left that points into UNITS. */
+  bool read(const linked_units &units, core::program &program, core::profile *rebased,
+            GError **error);
 
   std::vector<graph_function> for_graph() const;
   const linked_function &operator[](const cgraph_node *node) const { return *of_node.at(node); }
 
-  std::vector<linked_function> functions;
+  std::deque<linked_function> functions;
+  uint64_t unexecuted_size = 0; /* Of those that were left out because they never run. */
 
 private:
-  struct streamed_body {
-    const core::unit_summary *unit;
-    uint32_t index;
-    int node_uid;
-    const core::function *function; /* The program's. */
-
-    const core::body_label &label() const {
-      return g_array_index(unit->labels, core::body_label, index);
-    }
-  };
-
-  std::vector<streamed_body> list_bodies(core::body_role role) const;
-  void keep_one_of(const std::vector<streamed_body> &copies);
-  bool read_function(const streamed_body &head, GError **error);
   void add_edges(const linked_body &code, graph_function &function) const;
-  bool has_other_callers(cgraph_node *node) const;
+  void count_other_callers(graph_function &function) const;
 
-  const linked_units &units;
-  core::program &program;
-  std::unordered_map<int, cgraph_node *> live; /* By uid: the nodes that have bodies. */
-  std::vector<streamed_body> heads;
-  std::unordered_map<int, streamed_body> parts;                             /* By uid. */
   std::unordered_map<const cgraph_node *, const linked_function *> of_node; /* Of parts too. */
+  std::unordered_set<const cgraph_node *> unexecuted;
 };
 
 /* Whether the PART_ENTRIES of a function with ENTRIES make the part count as its own code. */

@@ -14,44 +14,56 @@ extern "C" {
 namespace csspgo {
 namespace {
 
-bool plan_program(const linked_units &units, GError **error) {
-  const options &chosen = units.chosen;
-  owned_profile profile(core::profile_read(chosen.profile, units.names, error));
-  if (!profile)
-    return false;
-  const core::summary summary = core::profile_summary(profile.get());
-  const owned<core::program, core::program_free> program(
-      core::program_new(profile.get(), units.summaries));
-  linked_functions functions(units, *program);
+struct whole_program {
+  std::unique_ptr<linked_units> units;
+  std::unique_ptr<matched_program> matched; /* NULL if there is nothing to plan for. */
+};
 
-  core::match_options matching = chosen.matching;
-  matching.is_whole_program = true;
-  const core::unit *today = core::program_unit(program.get());
-  /* Each of these is as large as the link's own data, so no more than two are held at once. */
-  profile.reset(core::program_profile(program.get()));
-  core::rebase_result match = core::rebase_unit(profile.get(), today, &matching);
-  profile.reset();
-  const owned_profile flat(core::profile_flatten(match.rebased));
-  const bool is_read = functions.read_bodies(index_by_name(match.rebased), error);
-  if (is_read)
-    carry_out(functions,
-              plan(functions.for_graph(), {match, flat.get(), summary, units.aliases}, chosen),
-              chosen.disabled);
-  core::rebase_result_clear(&match);
-  return is_read;
+/* This comes before GCC loads its own summaries, which then take the room that matching needed. */
+bool read_program(whole_program &whole, const options &chosen, GError **error) {
+  const linked_units &units = *(whole.units = std::make_unique<linked_units>(chosen));
+  if (!units.summaries->len)
+    return true;
+  owned_profile profile(core::profile_read(units.chosen.profile, units.names, error));
+  if (profile)
+    whole.matched = std::make_unique<matched_program>(units, std::move(profile));
+  return whole.matched != nullptr;
+}
+
+bool plan_program(linked_units &units, matched_program &matched, GError **error) {
+  core::profile *rebased = matched.match.rebased;
+  linked_functions functions;
+  if (!functions.read(units, *matched.program, rebased, error))
+    return false;
+  matched.program.reset();
+  units.release_summaries();
+  const owned_profile flat(core::profile_flatten(rebased));
+  carry_out(functions,
+            plan(functions.for_graph(), {matched.match, flat.get(), matched.summary, units.aliases},
+                 units.chosen, functions.unexecuted_size),
+            units.chosen.disabled);
+  return true;
+}
+
+void run_step(const std::function<bool(GError **)> &step) {
+  g_autoptr(GError) failure = nullptr;
+  if (!step(&failure))
+    error_at(UNKNOWN_LOCATION, "%s", failure->message);
+  malloc_trim(0); /* GCC maps its own pages, and could not reuse ours. */
 }
 
 } // namespace
 
 void set_up_link(const options &chosen) {
-  static std::unique_ptr<linked_units> units;
-  const auto read = [&chosen] { units = std::make_unique<linked_units>(chosen); };
+  static whole_program pending;
+  const auto read = [&chosen] {
+    run_step([&](GError **error) { return read_program(pending, chosen, error); });
+  };
   const auto work = [] {
-    g_autoptr(GError) failure = nullptr;
-    if (units && units->summaries->len && !plan_program(*units, &failure))
-      error_at(UNKNOWN_LOCATION, "%s", failure->message);
-    units.reset();
-    malloc_trim(0); /* GCC's later passes map their own pages, and could not reuse ours. */
+    run_step([](GError **error) {
+      const whole_program whole = std::move(pending);
+      return !whole.matched || plan_program(*whole.units, *whole.matched, error);
+    });
   };
   add_link_pass("csspgo_link", link_pass_place, {{}, read, work});
   on_event(PLUGIN_ALL_IPA_PASSES_END, [](void *) {

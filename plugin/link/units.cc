@@ -5,16 +5,21 @@ namespace {
 
 constexpr size_t pool_block_size = 1 << 16;
 
-std::vector<int> uids_of_bodies(const core::unit_summary &unit, lto_symtab_encoder_t symbols) {
-  std::vector<int> uids;
-  FOR_EACH_ELEMENT (const core::body_label, label, unit.labels) {
-    auto *symbol = label->symbol < uint32_t(lto_symtab_encoder_size(symbols))
-                       ? lto_symtab_encoder_deref(symbols, label->symbol)
+bool prevails(const symtab_node *node) {
+  return !TREE_PUBLIC(node->decl) ||
+         symtab_node::get_for_asmname(DECL_ASSEMBLER_NAME(node->decl)) == node;
+}
+
+void list_bodies(const core::unit_summary &unit, lto_symtab_encoder_t symbols,
+                 std::vector<streamed_body> &bodies) {
+  for (uint32_t i = 0; i < unit.labels->len; i++) {
+    const uint32_t place = g_array_index(unit.labels, core::body_label, i).symbol;
+    auto *symbol = place < uint32_t(lto_symtab_encoder_size(symbols))
+                       ? lto_symtab_encoder_deref(symbols, place)
                        : nullptr;
-    cgraph_node *node = symbol ? dyn_cast<cgraph_node *>(symbol) : nullptr;
-    uids.push_back(node ? node->get_uid() : -1);
+    if (cgraph_node *node = symbol ? dyn_cast<cgraph_node *>(symbol) : nullptr)
+      bodies.push_back({&unit, i, node->get_uid(), prevails(node)});
   }
-  return uids;
 }
 
 bool has_hash(const char *path, uint64_t wanted) {
@@ -58,7 +63,7 @@ const char *linked_units::add(lto_file_decl_data &file, const char *data, size_t
     return "it was compiled with another profile";
   if (!known.insert(unit->unit).second)
     return "the profile cannot tell it from another unit";
-  node_uids.push_back(uids_of_bodies(*unit, file.symtab_node_encoder));
+  list_bodies(*unit, file.symtab_node_encoder, bodies);
   g_ptr_array_add(summaries, unit.release());
   return nullptr;
 }
@@ -85,10 +90,17 @@ linked_units::linked_units(const options &of_link)
   }
 }
 
+void linked_units::release_summaries() {
+  bodies = std::vector<streamed_body>();
+  known.clear();
+  g_ptr_array_set_size(summaries, 0);
+  today.reset();
+}
+
 linked_units::~linked_units() {
+  release_summaries();
   g_ptr_array_unref(summaries);
   g_hash_table_unref(aliases);
-  today.reset();
   g_string_chunk_free(names);
 }
 

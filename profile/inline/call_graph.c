@@ -14,7 +14,7 @@ static const struct graph_node *find_node(const struct call_graph *graph, uint64
 }
 
 struct call_graph call_graph_new(struct graph_node *const *nodes, uint32_t count) {
-  const struct call_graph graph = {g_memdup2(nodes, count * sizeof(void *)), count};
+  const struct call_graph graph = {g_memdup2(nodes, count * sizeof(void *)), count, 0};
   if (count)
     qsort(graph.nodes, count, sizeof(void *), compare_ids);
   for (uint32_t i = 0; i < count; i++) {

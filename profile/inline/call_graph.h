@@ -41,7 +41,8 @@ struct graph_node {
   /* What the compiler allows: the size of the function with all that is inlined into it; the frame
      of any code that holds it; and its own frame, whatever that holds. */
   uint64_t size_limit, stack_limit, host_stack_limit;
-  bool is_removable;         /* It goes away once nothing in the graph calls it. */
+  uint32_t unexecuted_calls; /* From the functions that were left out because they never run. */
+  bool is_removable;         /* It goes away once neither those nor the graph call it. */
   bool is_inlined_elsewhere; /* Other units will have inlined their calls of it early. */
   bool is_version; /* One of several nodes of its function, any of which may be the one run. */
 };
@@ -49,6 +50,7 @@ struct graph_node {
 struct call_graph {
   struct graph_node **nodes; /* By id, so that no plan depends on the order in which they came. */
   uint32_t node_count;
+  uint64_t unexecuted_size; /* Of the functions that were left out. */
 };
 
 /* NODES have distinct ids, and must outlive the graph. */

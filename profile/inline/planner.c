@@ -92,9 +92,10 @@ static void measure_clone(struct planner *planner, struct clone *clone) {
 /* Add up the clones that will be output: those that something can still reach. */
 static void measure(struct planner *planner) {
   const struct inline_plan *plan = planner->plan;
-  planner->size = 0;
+  planner->size = plan->graph->unexecuted_size;
   for (uint32_t i = 0; i < plan->graph->node_count; i++) {
-    planner->callers[i] = planner->clones[i] = 0;
+    planner->callers[i] = plan->graph->nodes[i]->unexecuted_calls;
+    planner->clones[i] = 0;
     plan->bases[i]->is_dead = true;
   }
   for (bool found = true; found;) {

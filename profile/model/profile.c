@@ -160,6 +160,16 @@ void profile_add_tree(struct profile *profile, struct context *into, const struc
     context_adopt(into, (struct context *const *)newcomers->pdata, newcomers->len);
 }
 
+static gboolean is_missing_from(void *function, void *value G_GNUC_UNUSED, void *set) {
+  return !g_hash_table_contains(set, function);
+}
+
+void profile_keep_functions(struct profile *profile, GHashTable *kept) {
+  FOR_EACH_KEY (const struct unit, unit, profile->units)
+    g_hash_table_foreach_remove(unit->functions, is_missing_from, kept);
+  g_hash_table_foreach_remove(profile->functions, is_missing_from, kept);
+}
+
 void profile_add_description(struct profile *profile, const struct profile *from) {
 
   FOR_EACH_KEY (struct function, member, from->functions)

@@ -74,6 +74,9 @@ struct function *profile_import_function(struct profile *profile, const struct f
 /* The same, but quicker: it keeps the shape that it finds. */
 struct function *profile_counterpart(struct profile *profile, const struct function *function);
 
+/* Free all its functions but those in KEPT, a set that has the function of every context. */
+void profile_keep_functions(struct profile *profile, GHashTable *kept);
+
 /* Add all of FROM but its contexts. */
 void profile_add_description(struct profile *profile, const struct profile *from);
 

@@ -135,6 +135,7 @@ END
   for variant in gcc-tuned-lto stale; do
     [[ $(cell $variant Time) =~ ^[0-9]+\.[0-9]{3}\ ±\  ]]
     equals "$(cell $variant 'Same output')" yes
+    [[ $(cell $variant 'Link, MB') =~ ^[1-9][0-9]{0,2}$ ]]
     equals $(($(address_of_main out/own/$variant/layout-3) - $(address_of_main out/own/$variant/layout-1))) 32
   done
   contains "$(nm out/own/stale/app)" steps.cold

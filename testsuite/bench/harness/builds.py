@@ -73,7 +73,7 @@ class Builder:
         elif self.corpus.case.has_own_build:
             usage, figures = own_build.build(self.corpus, variant, profile, folder)
         else:
-            usage = direct_build.build(self.corpus, variant, profile, folder)
+            usage, figures = direct_build.build(self.corpus, variant, profile, folder)
         figures |= {
             "text": text_size(folder / "app"),
             "build": usage.seconds,

@@ -102,6 +102,16 @@ def read_log(folder: Path) -> str:
     return (folder / LOG).read_text(errors="replace")
 
 
+def noting_peak(note: Path, command: Command) -> Command:
+    """A child of ours would count our own memory as its peak, so a small program starts it."""
+    return ["env", "time", "--format=%M", f"--output={note}", *command]
+
+
+def noted_peak(note: Path) -> int:
+    """In bytes, of the largest process."""
+    return int(note.read_text()) * 1024
+
+
 def write_script(path: Path, *lines: str) -> None:
     path.write_text("\n".join(["#!/usr/bin/env bash", *lines, ""]))
     path.chmod(0o755)

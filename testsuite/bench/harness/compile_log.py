@@ -5,8 +5,10 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from .commands import BenchError, quote, write_script
+from .commands import BenchError, noting_peak, quote, write_script
 from .toolchain import SOURCE_SUFFIXES, Toolchain
+
+PEAK_PREFIX = ".peak-"
 
 
 @dataclass(frozen=True)
@@ -14,6 +16,7 @@ class Invocation:
     folder: Path
     driver: str
     arguments: list[str]
+    peak_note: Path | None = None  # Only of a link.
 
     @property
     def links(self) -> bool:
@@ -41,23 +44,28 @@ def write_stand_in(path: Path, driver: str, log: Path, toolchain: Toolchain) -> 
     link_flags = toolchain.link_flags(log.with_name("lto-cache"))
     write_script(
         path,
+        "stamp=$EPOCHREALTIME-$$ meter=()",
         'case "$PWD/ $* " in',
         "*conftest* | */CMakeTmp/* | */CMakeScratch/* | */CompilerId* | */meson-private/*)",
         f'  exec {quote([driver])} "$@" {quiet} ;;',
         "*' -'[cSE]' '*) ;;",
-        f"*' -o '*) set -- \"$@\" {quote(link_flags)} ;;",
+        f"*' -o '*) set -- \"$@\" {quote(link_flags)}",
+        f'  meter=({quote(noting_peak(log / PEAK_PREFIX, []))}"$stamp") ;;',
         "esac",
-        f'printf \'%s\\0\' "$PWD" {quote([driver])} "$@" >{quote([log])}/"$EPOCHREALTIME-$$"',
-        f'exec {quote([driver])} "$@"',
+        f'printf \'%s\\0\' "$PWD" {quote([driver])} "$@" >{quote([log])}/"$stamp"',
+        f'exec "${{meter[@]}}" {quote([driver])} "$@"',
     )
 
 
 def read_invocations(log: Path) -> list[Invocation]:
     """In the order of their start."""
     invocations = []
-    for path in sorted(log.iterdir()):
+    for path in sorted(log.glob("[0-9]*")):
         folder, driver, *arguments = os.fsdecode(path.read_bytes()).split("\0")[:-1]
-        invocations.append(Invocation(Path(folder), driver, arguments))
+        note = path.with_name(PEAK_PREFIX + path.name)
+        invocations.append(
+            Invocation(Path(folder), driver, arguments, note if note.exists() else None)
+        )
     return invocations
 
 

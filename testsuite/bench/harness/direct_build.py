@@ -4,7 +4,16 @@ import shutil
 from pathlib import Path
 
 from .cache import files_under
-from .commands import BenchError, Usage, quote, read_log, run_logged, write_script
+from .commands import (
+    BenchError,
+    Usage,
+    noted_peak,
+    noting_peak,
+    quote,
+    read_log,
+    run_logged,
+    write_script,
+)
 from .corpus import Corpus
 from .layouts import ltrans_objects
 from .profile_use import check_profile_use
@@ -12,6 +21,7 @@ from .toolchain import SOURCE_SUFFIXES, Toolchain
 from .variants import Variant
 
 LTO_CACHE = Path("lto-cache")
+LINK_PEAK = Path("link-peak")
 
 
 def _list_sources(corpus: Corpus, version: str) -> list[str]:
@@ -52,7 +62,8 @@ def set_up(
     if link:
         inputs = [*map(_object_of, sources), *corpus.case.words("LIBS"), *toolchain.libraries()]
         flags += toolchain.link_flags(LTO_CACHE)
-        commands.append([toolchain.driver_for(*sources), *flags, *inputs, "-o", "app"])
+        linking = [toolchain.driver_for(*sources), *flags, *inputs, "-o", "app"]
+        commands.append(list(map(str, noting_peak(LINK_PEAK, linking))))
     lines = (f'{quote(command)} "$@"' for command in commands)
     write_script(folder / "compile", "set -e", 'cd "$(dirname "$0")"', *lines)
     return folder / "compile"
@@ -69,9 +80,11 @@ def _write_relink(corpus: Corpus, variant: Variant, folder: Path) -> None:
     write_script(folder / "relink", 'cd "$(dirname "$0")" &&', f'{linker} "$@" {quote(words)}')
 
 
-def build(corpus: Corpus, variant: Variant, profile: Path | None, folder: Path) -> Usage:
+def build(
+    corpus: Corpus, variant: Variant, profile: Path | None, folder: Path
+) -> tuple[Usage, dict[str, float]]:
     usage = run_logged(folder, [set_up(corpus, variant, profile, folder)])
     if profile:
         check_profile_use(variant, profile, folder, read_log(folder))
     _write_relink(corpus, variant, folder)
-    return usage
+    return usage, {"link-memory": noted_peak(folder / LINK_PEAK)}

@@ -9,7 +9,7 @@ import re
 from pathlib import Path
 
 from .cache import lock_file, locked, remove
-from .commands import BenchError, Usage, quote, read_log, run_logged, write_script
+from .commands import BenchError, Usage, noted_peak, quote, read_log, run_logged, write_script
 from .compile_log import link_of, read_invocations, write_stand_in
 from .corpus import Corpus
 from .layouts import store_layouts
@@ -105,7 +105,10 @@ def build(
         if profile:
             check_profile_use(variant, profile, site, read_log(folder))
         if variant.is_timed:
-            store_layouts(link_of(folder / "app", invocations), toolchain, folder)
+            link = link_of(folder / "app", invocations)
+            store_layouts(link, toolchain, folder)
+            if link.peak_note:
+                figures["link-memory"] = noted_peak(link.peak_note)
         elif not profile:
             figures["left-by-build"] = _bytes_of_counts(site)
         if variant.name == corpus.case.main_variant:

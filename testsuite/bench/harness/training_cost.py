@@ -1,26 +1,15 @@
 """The cost of `profgen-lite record`, writing included, against that of -fprofile-generate."""
 
 from functools import partial
-from pathlib import Path
 
 from .cache import files_under
-from .commands import Command, needs, output_of
+from .commands import Command, needs, noted_peak, noting_peak, output_of
 from .measurements import Fact
 from .races import counts_go_to, race
 from .trial import Trial
 
 PEER, OURS = TRAINERS = ("gcc-instrumented", "instrumented")
 WARNINGS = ("profgen-lite: warning: ", "csspgo: warning: ")
-
-
-def _noting_peak(note: Path, command: Command) -> Command:
-    """A child of ours would count our own memory as its peak, so a small program starts it."""
-    return ["env", "time", "--format=%M", f"--output={note}", *command]
-
-
-def _peak_bytes(note: Path) -> int:
-    """Of the largest process."""
-    return int(note.read_text()) * 1024
 
 
 def _race(trial: Trial, length: str, arguments: list[str]) -> list[Fact]:
@@ -31,13 +20,13 @@ def _race(trial: Trial, length: str, arguments: list[str]) -> list[Fact]:
         logged: Command = ["sh", "-c", '"$@" 2>"$0" || { cat "$0" >&2; exit 1; }', log, *record]
         commands = {name: trial.case.command(trial.app(name), []) for name in TRAINERS}
         commands[OURS] = [*logged, *commands[OURS]]
-        entrants = {name: _noting_peak(scratch / name, commands[name]) for name in TRAINERS}
+        entrants = {name: noting_peak(scratch / name, commands[name]) for name in TRAINERS}
         times = race(trial, entrants, arguments, "--with-system")
         lines = log.read_text(errors="replace").splitlines()
         warnings = [line for line in lines if line.startswith(WARNINGS)]
         return [
             *(Fact(f"training-{length}", *time) for time in times),
-            *(Fact(f"peak-{length}", name, _peak_bytes(scratch / name)) for name in TRAINERS),
+            *(Fact(f"peak-{length}", name, noted_peak(scratch / name)) for name in TRAINERS),
             Fact(f"warnings-{length}", OURS, len(warnings), remark="\n".join(warnings)),
         ]
 
@@ -45,12 +34,12 @@ def _race(trial: Trial, length: str, arguments: list[str]) -> list[Fact]:
 def _footprint(trial: Trial, name: str, arguments: list[str]) -> list[Fact]:
     """Without `record`, which removes each raw file as its process ends."""
     with trial.scratch() as scratch:
-        command = _noting_peak(scratch / name, trial.case.command(trial.app(name), arguments))
+        command = noting_peak(scratch / name, trial.case.command(trial.app(name), arguments))
         output_of(command, cwd=trial.corpus.inputs, env=counts_go_to(scratch))
         sizes = [512 * path.stat().st_blocks for path in files_under(scratch / "raw")]
         # Each of our processes has one file; each of GCC's writes to all of them.
         raw = sum(sizes) if name == PEER else max(sizes, default=0)
-        facts = [Fact("memory", name, _peak_bytes(scratch / name)), Fact("raw", name, raw)]
+        facts = [Fact("memory", name, noted_peak(scratch / name)), Fact("raw", name, raw)]
         return facts if name == PEER else [*facts, Fact("processes", name, len(sizes))]
 
 

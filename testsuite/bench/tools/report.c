@@ -33,6 +33,7 @@ static const struct column variant_columns[] = {
     {"Instructions", "instructions", RELATIVE, "%.3f", 1},
     {"Text, KB", "text", SCALED, "%.1f", 1e-3},
     {"Build, s", "build", SCALED, "%.1f", 1},
+    {"Link, MB", "link-memory", SCALED, "%.0f", 1e-6},
     {"Raced build, s", "compile", SCALED, "%.1f", 1},
     {"Plugin", "plugin", SCALED, "%.1f%%", 100},
     {"Profile, KB", "profile", SCALED, "%.1f", 1e-3},

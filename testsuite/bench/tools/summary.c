@@ -72,6 +72,8 @@ static const struct target targets[] = {
   {"stale ÷ gcc-tuned", RATIO, "time", "stale", "gcc-tuned", SHOWN_OF_ALL, 0, 0},
   {"fresh-lto ÷ gcc-tuned-lto", RATIO, "time", "fresh-lto", "gcc-tuned-lto", SHOWN_OF_ALL, 0, 0},
   {"stale-lto ÷ gcc-tuned-lto", RATIO, "time", "stale-lto", "gcc-tuned-lto", SHOWN_OF_ALL, 0, 0},
+  {"The build's CPU time, fresh-lto ÷ gcc-tuned-lto", RATIO, "build", "fresh-lto", "gcc-tuned-lto", SHOWN_OF_ALL, 0, 0},
+  {"The link's memory, the same", RATIO, "link-memory", "fresh-lto", "gcc-tuned-lto", SHOWN_OF_ALL, 0, 0},
   {"fresh-lto ÷ clang-fresh-lto", RATIO, "time", "fresh-lto", "clang-fresh-lto", SHOWN_OF_ALL, 0, 0},
   {"fresh-lto ÷ clang-cs-lto", RATIO, "time", "fresh-lto", "clang-cs-lto", SHOWN_OF_ALL, 0, 0},
   {"stale-lto ÷ clang-cs-lto", RATIO, "time", "stale-lto", "clang-cs-lto", SHOWN_OF_ALL, 0, 0},
