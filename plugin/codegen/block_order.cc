@@ -10,15 +10,6 @@ extern "C" {
 namespace csspgo {
 namespace {
 
-uint32_t size_of(basic_block bb) {
-  uint32_t size = 0;
-  rtx_insn *insn;
-  FOR_BB_INSNS (bb, insn)
-    if (NONDEBUG_INSN_P(insn))
-      size += get_attr_min_length(insn);
-  return size;
-}
-
 core::jump_kind kind_of(edge e) {
   if (any_condjump_p(BB_END(e->src)))
     return core::JUMP_CONDITIONAL;

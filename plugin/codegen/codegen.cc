@@ -6,13 +6,16 @@ namespace csspgo {
 
 void set_up_code_generation(const options &chosen) {
   disable_techniques(chosen.disabled);
+  set_up_constant_tables();
   set_up_switch_peeling();
   set_up_count_repair();
   set_up_unroll_limit();
   set_up_block_order();
-  /* These two answer to costs that were measured on no other processor. */
+  /* These answer to costs that were measured on no other processor. */
   if (target_is_x86) {
+    set_up_alignment();
     set_up_by_pieces();
+    set_up_range_splitting();
     set_up_store_forwarding();
   }
 }

@@ -1,4 +1,4 @@
-/* Two of GCC's passes make blocks without giving them their counts.  Later passes subtract the
+/* Some of GCC's passes make blocks without giving them their counts.  Later passes subtract the
    wrong counts from right ones, until hot code has none and goes to the cold section. */
 #include "plugin/annotate/annotate.h"
 #include "plugin/codegen/techniques.h"
@@ -97,6 +97,14 @@ void recount_forwarders(function *fun) {
     }
 }
 
+/* Combining makes one test of two.  On x86, expansion makes two of it again, in either order and
+   with guessed probabilities. */
+void keep_tests_apart(bool is_combining) {
+  static const int given = param_logical_op_non_short_circuit;
+  if (target_is_x86 && given < 0)
+    param_logical_op_non_short_circuit = is_combining && is_wanted(TECHNIQUE_COUNT_REPAIR) ? 0 : given;
+}
+
 } // namespace
 
 void set_up_count_repair() {
@@ -106,6 +114,7 @@ void set_up_count_repair() {
     if (std::exchange(follows_elimination, strcmp(name, "cddce") == 0) &&
         is_wanted(TECHNIQUE_COUNT_REPAIR))
       recount_forwarders(fun);
+    keep_tests_apart(strcmp(name, "ifcombine") == 0);
   });
 }
 

@@ -15,6 +15,15 @@ bool is_wanted(technique which) {
          profile_status_for_fn(cfun) == PROFILE_READ;
 }
 
+uint32_t size_of(basic_block bb) {
+  uint32_t size = 0;
+  rtx_insn *insn;
+  FOR_BB_INSNS (bb, insn)
+    if (NONDEBUG_INSN_P(insn))
+      size += get_attr_min_length(insn);
+  return size;
+}
+
 std::vector<gswitch *> switches_of(function *fun) {
   std::vector<gswitch *> switches;
   basic_block bb;

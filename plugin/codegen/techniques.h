@@ -7,9 +7,12 @@
 
 namespace csspgo {
 
+void set_up_alignment();
 void set_up_block_order();
 void set_up_by_pieces();
+void set_up_constant_tables();
 void set_up_count_repair();
+void set_up_range_splitting();
 void set_up_store_forwarding();
 void set_up_switch_peeling();
 void set_up_unroll_limit();
@@ -23,6 +26,9 @@ bool is_wanted(technique which);
 inline bool is_hot(basic_block bb) {
   return times_run(bb->count) && optimize_bb_for_speed_p(bb);
 }
+
+/* In bytes, once registers are allocated. */
+uint32_t size_of(basic_block bb);
 
 std::vector<gswitch *> switches_of(function *fun);
 

@@ -38,6 +38,7 @@
 #include <ssa.h>
 #include <memmodel.h>
 #include <emit-rtl.h>
+#include <regs.h>
 #include <cgraph.h>
 #include <context.h>
 #include <pass_manager.h>
@@ -56,10 +57,14 @@
 #include <expr.h>
 #include <insn-config.h>
 #include <recog.h>
+#include <rtl-iter.h>
 #include <file-prefix-map.h>
+#include <flags.h>
 #include <fold-const.h>
+#include <function-abi.h>
 #include <gimple-iterator.h>
 #include <gimple-fold.h>
+#include <gimple-walk.h>
 #include <gimplify.h>
 #include <gimplify-me.h>
 #include <internal-fn.h>

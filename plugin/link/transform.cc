@@ -3,8 +3,8 @@
 #include "plugin/link/transform.h"
 
 #include "plugin/ipa/explain.h"
-#include "plugin/ipa/order.h"
 #include "plugin/link/counts.h"
+#include "plugin/link/function_order.h"
 
 namespace csspgo {
 namespace {
@@ -70,7 +70,7 @@ public:
         for (cgraph_edge *call = function.node->callers; call; call = call->next_caller)
           forbid_inlining(call);
     mark_unexecuted();
-    rank();
+    rank(disabled);
     for (counted_node &counted : nodes)
       if (!counted.notes.counts.empty() || counted.node->clones || counted.node->clone_of ||
           counted.notes.is_new_copy) {
@@ -237,26 +237,26 @@ private:
     }
   }
 
-  static double blocks_run(const counted_node *counted) {
-    if (!counted || counted->notes.counts.empty())
-      return 0;
-    const auto first = counted->notes.counts.begin();
-    return std::accumulate(first, first + counted->code->body->blocks->len, 0.0);
+  /* What was output of CLONE is part of this one's code. */
+  const counted_node *host_of(const core::clone *clone) {
+    while (is_inlined(*clone))
+      clone = clone->caller;
+    return nodes_of[clone].head;
   }
 
-  void rank() {
-    std::unordered_map<const counted_node *, double> inlined_work;
-    for (const core::clone *clone : chosen.clones) {
-      const core::clone *host = clone;
-      while (is_inlined(*host))
-        host = host->caller;
-      const auto [head, part] = nodes_of[clone];
-      inlined_work[nodes_of[host].head] +=
-          (host == clone ? 0 : blocks_run(head)) + blocks_run(part);
-    }
+  void rank(technique_set disabled) {
+    function_order order;
     for (const counted_node &counted : nodes)
-      if (!counted.notes.counts.empty())
-        counted.node->tp_first_run = heat_rank(blocks_run(&counted) + inlined_work[&counted]);
+      order.add_code(counted.node, *counted.code->body, counted.notes.counts);
+    for (const core::clone *clone : chosen.clones) {
+      const auto [head, part] = nodes_of[clone];
+      cgraph_node *host = host_of(clone)->node;
+      if (is_inlined(*clone))
+        order.move_code(head->node, host);
+      if (part && DECL_DISREGARD_INLINE_LIMITS(part->node->decl))
+        order.move_code(part->node, host);
+    }
+    order.rank(!(disabled & TECHNIQUE_FUNCTION_ORDER));
   }
 
   const linked_functions &functions;
