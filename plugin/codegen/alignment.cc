@@ -37,7 +37,8 @@ int max_skip_before(basic_block bb) {
   for (edge e : bb->preds)
     (e->flags & EDGE_FALLTHRU && e->src->index != ENTRY_BLOCK ? fallthroughs : jumps) +=
         double(times_run(e->count()));
-  if (jumps < MAX(min_heat * double(get_hot_bb_threshold()), min_jumps_per_fallthrough * fallthroughs) ||
+  if (jumps < MAX(min_heat * double(get_hot_bb_threshold()),
+                  min_jumps_per_fallthrough * fallthroughs) ||
       !is_hot(bb))
     return 0;
   const int bytes = bytes_in_run(bb);
@@ -89,11 +90,13 @@ void set_up_alignment() {
   targetm.asm_out.final_postscan_insn = [](FILE *out, rtx_insn *insn, rtx *operands, int count) {
     if (by_target)
       by_target(out, insn, operands, count);
-    if (const auto found = label_after.find(insn); cfun && !cfun->is_thunk && found != label_after.end())
+    if (const auto found = label_after.find(insn);
+        cfun && !cfun->is_thunk && found != label_after.end())
       output_padding(out, label_to_alignment(found->second), before_label[found->second]);
   };
   /* The first still has the counts, and the second has the final instructions. */
-  add_function_pass(RTL_PASS, "csspgo_align", {PASS_POS_INSERT_AFTER, "alignments"}, choose_padding);
+  add_function_pass(RTL_PASS, "csspgo_align", {PASS_POS_INSERT_AFTER, "alignments"},
+                    choose_padding);
   add_function_pass(RTL_PASS, "csspgo_pad", {PASS_POS_INSERT_BEFORE, "final"}, place_padding);
 }
 

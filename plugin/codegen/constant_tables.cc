@@ -42,8 +42,8 @@ void note_use(local_table &table, tree decl, gimple *stmt) {
     table.clobbers.push_back(stmt);
     table.is_sealed = !table.stores.empty();
   } else if (is_copy && array_of(gimple_assign_lhs(stmt)) == decl && stores_constant(stmt)) {
-    table.is_variable |= table.is_sealed ||
-                         (!table.stores.empty() && gimple_bb(table.stores[0]) != gimple_bb(stmt));
+    table.is_variable |=
+        table.is_sealed || (!table.stores.empty() && gimple_bb(table.stores[0]) != gimple_bb(stmt));
     table.stores.push_back(stmt);
   } else if (is_copy && TREE_CODE(gimple_assign_lhs(stmt)) == SSA_NAME &&
              array_of(gimple_assign_rhs1(stmt)) == decl) {

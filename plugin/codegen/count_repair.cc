@@ -102,7 +102,8 @@ void recount_forwarders(function *fun) {
 void keep_tests_apart(bool is_combining) {
   static const int given = param_logical_op_non_short_circuit;
   if (target_is_x86 && given < 0)
-    param_logical_op_non_short_circuit = is_combining && is_wanted(TECHNIQUE_COUNT_REPAIR) ? 0 : given;
+    param_logical_op_non_short_circuit =
+        is_combining && is_wanted(TECHNIQUE_COUNT_REPAIR) ? 0 : given;
 }
 
 } // namespace

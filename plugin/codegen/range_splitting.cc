@@ -1,13 +1,15 @@
 /* GCC's register allocator splits live ranges only at loops, and takes a call-saved register to be
    free.  So a value that lives across a rare call is spilled in the hot code too, or costs each
-   entry a push and a pop.  Here the rare code around such calls gets a pseudo register of its own. */
+   entry a push and a pop.  Here the rare code around such calls gets a pseudo register of its own.
+ */
 #include "plugin/codegen/live_ranges.h"
 #include "plugin/codegen/techniques.h"
 
 namespace csspgo {
 namespace {
 
-/* A pseudo must be used this much more often than it crosses calls, and half that than it is copied.
+/* A pseudo must be used this much more often than it crosses calls, and half that than it is
+ * copied.
  */
 constexpr double min_uses_per_call = 16;
 
@@ -64,8 +66,8 @@ public:
 
   bool pays() const {
     double uses = 0, copies = 0;
-    visit_references(regno,
-                     [&](basic_block bb) { uses += inside.count(bb) ? -runs_of(bb) : runs_of(bb); });
+    visit_references(
+        regno, [&](basic_block bb) { uses += inside.count(bb) ? -runs_of(bb) : runs_of(bb); });
     for (const std::vector<edge> *edges : {&entries, &exits})
       for (edge e : *edges)
         copies += double(times_run(e->count()));
@@ -187,7 +189,8 @@ private:
     return most;
   }
 
-  /* The call-saved ones that the prologue need not save if the rare code keeps its values in memory.
+  /* The call-saved ones that the prologue need not save if the rare code keeps its values in
+   * memory.
    */
   int registers_spared() const {
     int all = 0, needed = hot_pressure() - count_integer_registers(false);

@@ -5,7 +5,7 @@
 namespace csspgo {
 namespace {
 
-const int min_share_percent = getenv("PEEL") ? atoi(getenv("PEEL")) : 60, max_peeled_cases = 3;
+constexpr int min_share_percent = 35, max_peeled_cases = 3;
 
 /* The index of the only label that leads to TARGET, or else 0, which is the default's. */
 unsigned only_label_of(gswitch *stmt, basic_block target) {
@@ -48,7 +48,8 @@ bool peel_dominant_case(gswitch *stmt) {
     return false;
   edge dominant = nullptr;
   for (edge e : bb->succs)
-    if (e->probability > profile_probability::always().apply_scale(min_share_percent, 100) && (!dominant || e->probability > dominant->probability))
+    if (e->probability > profile_probability::always().apply_scale(min_share_percent, 100) &&
+        (!dominant || e->probability > dominant->probability))
       dominant = e;
   const unsigned label = dominant ? only_label_of(stmt, dominant->dest) : 0;
   if (!label)

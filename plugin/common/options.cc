@@ -85,8 +85,11 @@ bool read_technique(const argument &arg, technique_set &techniques) {
                                                 {"unroll-limit", TECHNIQUE_UNROLL_LIMIT},
                                                 {"store-forwarding", TECHNIQUE_STORE_FORWARDING},
                                                 {"ext-tsp", TECHNIQUE_EXT_TSP},
-                                                {"constant-tables", TECHNIQUE_CONSTANT_TABLES},{"range-splitting", TECHNIQUE_RANGE_SPLITTING},{"function-order", TECHNIQUE_FUNCTION_ORDER},{"alignment", TECHNIQUE_ALIGNMENT},
-{"all", UINT16_MAX}});
+                                                {"constant-tables", TECHNIQUE_CONSTANT_TABLES},
+                                                {"range-splitting", TECHNIQUE_RANGE_SPLITTING},
+                                                {"function-order", TECHNIQUE_FUNCTION_ORDER},
+                                                {"alignment", TECHNIQUE_ALIGNMENT},
+                                                {"all", UINT16_MAX}});
   techniques |= named;
   return is_known;
 }

@@ -108,6 +108,89 @@ END
   code_of without sometimes | grep jmp
 }
 
+@test "two nested tests keep their order and their own probabilities" {
+  needs_x86
+  build_both count-repair -fdump-tree-optimized
+  run -1 grep ' & ' <(sed -n '/^;; Function both/,/^}/p' with-*.optimized)
+  sed -n '/^;; Function both/,/^}/p' without-*.optimized | grep ' & '
+  contains "$(code_of with both | grep -m1 cmp)" 0x3,
+}
+
+@test "a local table of constants is read in place, unless a sanitizer watches it" {
+  needs_x86
+  build_both constant-tables
+  run -1 grep rsp <(code_of with mask_of)
+  code_of without mask_of | grep rsp
+  optimize app.prof -fsanitize=address -c app.c
+  code_of app.o mask_of | grep -E 'r[sb]p'
+}
+
+@test "a rare call costs the hot path no saved registers" {
+  needs_x86
+  build_both range-splitting
+  run -1 grep push <(code_of with append)
+  code_of without append | grep push
+}
+
+@test "values stay in registers around a rare call that may throw" {
+  needs_x86
+  local program=$PROGRAMS/rare_calls.cc adds_memory='addsd +[-0-9a-fx]*\(%r[sb]p\)'
+  train app.prof "$program" >expected
+  optimize app.prof "$program" -g -fcompare-debug -o with
+  optimize app.prof "$program" "$ARG-disable=range-splitting" -o without
+  equals "$(./with) $(./without)" "$(cat expected) $(cat expected)"
+  code_of without walk | grep -E "$adds_memory"
+  run -1 grep -E "$adds_memory" <(code_of with walk)
+}
+
+# lines_of_loop PROGRAM: how many cache lines the loop of `spin` touches.
+lines_of_loop() {
+  local end start
+  read -r end start < <(objdump -d --no-show-raw-insn --disassemble=spin "$1" |
+    awk '$2 == "jne" { start = $3; getline; print substr($1, 1, length($1) - 1), start; exit }')
+  echo $(((16#$end - 1) / 64 - 16#$start / 64 + 1))
+}
+
+@test "a small hot loop lies in one cache line wherever it starts" {
+  needs_x86
+  local nops with="" without=""
+  cat >app.c <<'END'
+volatile int sink;
+__attribute__((noipa)) void spin(long turns) {
+  __asm__ volatile(".nops shift");
+  sink = 0;
+  do
+    sink = 1, sink = 2, sink = 3;
+  while (--turns);
+}
+int main(void) { spin(100000); }
+END
+  train app.prof app.c -Wa,--defsym=shift=1 >expected
+  for nops in 1 17 33 49; do
+    build_both alignment -fno-unroll-loops "-Wa,--defsym=shift=$nops"
+    with+=$(lines_of_loop with) without+=$(lines_of_loop without)
+  done
+  equals "$with" 1111
+  contains "$without" 2
+  run -1 grep 'p2align 6' <(optimize app.prof app.c -fno-align-loops -S -o -)
+}
+
+@test "at the link a function follows its main caller" {
+  cat >app.c <<'END'
+volatile int sink;
+#define WORK(name, turns, rest) \
+  __attribute__((noipa)) void name(void) { for (int i = 0; i < turns; i++) sink = i; rest; sink = 0; }
+WORK(at_leaf, 900, )
+WORK(at_other, 600, )
+WORK(at_caller, 300, at_leaf())
+int main(void) { for (int i = 0; i < 10; i++) at_caller(), at_other(); }
+END
+  train app.prof app.c >expected
+  build_both function-order -flto
+  contains "$(nm -n with | grep -o ' at_.*' | xargs)" "at_caller at_leaf"
+  equals "$(nm -n without | grep -o ' at_.*' | xargs)" "at_leaf at_other at_caller"
+}
+
 @test "an -flto link uses the techniques that its units were compiled with" {
   needs_x86
   optimize app.prof -flto -c app.c -o with.o
@@ -119,7 +202,7 @@ END
   contains "$(code_of without dispatch | grep -m1 cmp)" 0x49
 }
 
-@test "random switches, copies and fills do what they do without a profile" {
+@test "random hot code does what it does without a profile" {
   local seed flags=("" -g -flto "-fPIC -ftrapv")
   for seed in 1 2 3 4; do
     awk -v seed="$seed" -f "$PROGRAMS/hot_code.awk" >app.c

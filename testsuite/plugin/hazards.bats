@@ -60,6 +60,19 @@ refused() {
     [[ $("$GCC" -dumpmachine) != x86_64* ]]
 }
 
+@test "so does one that the link leaves a caller in another unit, which never runs" {
+  program '' '' 'char text[16] = {x}; x += first(text);'
+  sed -i -e '/unsigned other(/s/.*/unsigned other(unsigned);/' -e 's/other(i)/(noise ? other(i) : 0)/' app.c
+  cat >other.c <<'END'
+unsigned callee(unsigned, int);
+__attribute__((noipa, no_stack_protector)) unsigned other(unsigned x) { return callee(x, x) + 2; }
+END
+  train app.prof app.c other.c
+  optimize app.prof -flto -fstack-protector-strong app.c other.c -o app
+  run -1 grep callee <(calls_in app caller)
+  contains "$(calls_in app other)" callee
+}
+
 @test "a callee that would cost its caller its tail calls is not inlined" {
   program '' '' 'char text[width]; text[0] = x; x += first(text);'
   refused "tail calls"

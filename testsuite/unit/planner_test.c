@@ -17,7 +17,8 @@ struct fixture {
   struct graph_node nodes[NODE_COUNT];
   struct inline_params params;
   uint64_t other_probes, other_total; /* Of the rest of the program. */
-  bool is_reversed;                   /* The nodes are given in the other order. */
+  uint64_t unexecuted_size;
+  bool is_reversed; /* The nodes are given in the other order. */
   struct call_graph graph;
   struct inline_plan *plan;
 };
@@ -106,6 +107,7 @@ static void plan_nodes(struct fixture *unit, struct graph_node *nodes, uint32_t 
   }
   unit->flat = profile_flatten(unit->profile);
   unit->graph = call_graph_new((struct graph_node **)pointers->pdata, count);
+  unit->graph.unexecuted_size = unit->unexecuted_size;
   unit->plan = inline_plan_new(&unit->graph, unit->profile, unit->flat, unit->aliases);
   struct summary summary = profile_summary(unit->profile);
   summary.blocks += unit->other_probes;
@@ -409,6 +411,28 @@ START_TEST(a_unit_gets_as_much_of_the_programs_budget_as_it_has_of_its_heat) {
 }
 END_TEST
 
+START_TEST(code_that_was_left_out_adds_to_the_budget) {
+  struct fixture unit;
+  set_up(&unit, 100, false);
+  unit.params.min_growth = 0;
+  unit.unexecuted_size = _i ? 1000 : 0;
+  plan(&unit);
+  ck_assert_int_eq(call_in(&unit, A)->choice == CHOICE_INLINE, _i);
+  tear_down(&unit);
+}
+END_TEST
+
+START_TEST(a_call_that_was_left_out_keeps_a_base_alive) {
+  struct fixture unit;
+  set_up(&unit, 20, false);
+  unit.nodes[F].is_removable = true;
+  unit.nodes[F].unexecuted_calls = _i;
+  plan(&unit);
+  ck_assert_int_eq(base_of(&unit, F)->is_dead, !_i);
+  tear_down(&unit);
+}
+END_TEST
+
 /* Only one call fits the budget, and b's is the rarer. */
 START_TEST(a_call_is_weighed_by_what_its_constants_save) {
   struct fixture unit;
@@ -459,6 +483,8 @@ START_TEST(a_target_is_promoted_only_within_the_limits) {
 END_TEST
 
 void add_tests(TCase *tests) {
+  tcase_add_loop_test(tests, code_that_was_left_out_adds_to_the_budget, 0, 2);
+  tcase_add_loop_test(tests, a_call_that_was_left_out_keeps_a_base_alive, 0, 2);
   tcase_add_loop_test(tests, inline_clones_take_their_counts_from_the_base, 0, 2);
   tcase_add_loop_test(tests, the_base_keeps_calls_from_other_units, 0, 2);
   tcase_add_test(tests, an_obstacle_leaves_the_context_to_the_base);

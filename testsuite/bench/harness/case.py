@@ -38,6 +38,8 @@ class Case:
 
     def compiler_flags(self, variant: Variant) -> list[str]:
         """Those that only one peer gets, beside FLAGS."""
+        if variant.compiler == Compiler.GCC and variant.name.startswith("gcc-tuned"):
+            return self.words("TUNED_FLAGS")
         return self.words("CLANG_FLAGS") if variant.compiler == Compiler.CLANG else []
 
     @property

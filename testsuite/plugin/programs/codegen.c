@@ -73,15 +73,38 @@ OPAQUE int sometimes(int turn) {
   return turn;
 }
 
+OPAQUE int mask_of(unsigned length) {
+  const int masks[] = {0, 0x7f, 0x1f, 0x0f, 0x07, 0x03};
+  return masks[length];
+}
+
+OPAQUE long append(long *used, long first, long second, long third) {
+  for (int i = 0; i < first; i++) {
+    if (++*used % 5000 == 0)
+      note(i);
+    second ^= third + *used;
+  }
+  return first + second * third;
+}
+
+OPAQUE void both(int usual, int rare) {
+  if (usual == 3)
+    if (rare == 5)
+      sink++;
+}
+
 int main(void) {
   static const int others[] = {70, 71, 72, 74, 75, 900, 900, 5000};
   static char block[200], text[200] = {[150] = 'z'};
   static struct value top, source;
+  static long used;
   for (int turn = 0; turn < 80000; turn++) {
     dispatch(turn % 10 ? 73 : others[turn / 10 % 8]);
     push(&top, &source, turn);
     clear(block);
     sometimes(turn);
+    sink += mask_of(turn % 6) + (append(&used, 2, turn, 7) & 1);
+    both(turn % 100, turn % 100 ? 5 : turn % 7);
     if (turn % 50 == 0)
       note(find_either(text, 199, 'a', 'z'));
   }

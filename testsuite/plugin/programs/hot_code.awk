@@ -1,4 +1,5 @@
-# Prints a program of hot switches, copies of structures and fills of memory.  Needs seed.
+# Prints a program of hot switches, copies of structures, fills of memory, local tables and rare calls.
+# Needs seed.
 
 function pick(choices) {
   return (seed = seed * 69621 % 2147483647) % choices
@@ -43,6 +44,47 @@ function print_fill(name) {
   printf "  return bytes[turn * 7 %% 400];\n}\n"
 }
 
+# Some of the tables are not constant after all.
+function print_table(name,    size, i, twist) {
+  size = 2 + pick(9)
+  printf "OPAQUE long %s(unsigned turn) {\n  long sum = 0;\n  for (int i = 0; i < 2 + turn %% 2; i++) {\n", name
+  printf "    %s table[%d] = {1", types[1 + pick(7)], size + pick(2) * 40
+  for (i = 1; i < size; i++)
+    printf ", %d", pick(100)
+  printf "};\n    sum += table[(turn + i) %% %d];\n", size
+  twist = pick(6)
+  if (twist < 4)
+    printf "    %stable[%s] = %s;\n", twist == 0 ? "if (turn % 5 == 0) " : "",
+      twist == 1 ? "turn % 2" : 1, twist == 2 ? "turn % 50" : 77
+  printf "    sum = sum * 3 + table[turn / 3 %% %d];\n  }\n  return sum;\n}\n", size
+}
+
+function any_value() {
+  return "v" pick(values)
+}
+
+function print_rare_calls(name,    i, label) {
+  values = 2 + pick(14)
+  printf "OPAQUE long %s(unsigned turn) {\n  double real = turn;\n", name
+  for (i = 0; i < values; i++)
+    printf "  unsigned %s v%d = turn * %d;\n", pick(3) ? "long" : "char", i, 1 + pick(9)
+  printf "  for (int i = 0; i < %d; i++) {\n    real += i;\n", 1 + pick(12)
+  for (label = 0; label < 5; label++) {
+    printf "  l%d:\n", label
+    for (i = pick(5); i >= 0; i--)
+      printf "    %s += %s ^ %s >> 1;\n", any_value(), any_value(), any_value()
+    printf "    if ((turn + i) %% %d == 1) {\n      %s += mix(%s, i);\n", 2 + pick(400) * pick(20), any_value(), any_value()
+    if (pick(2))
+      printf "      if (%s & 1) %s;\n", any_value(), pick(2) ? "goto l" label + 1 + pick(5 - label) : "break"
+    printf "      %s ^= mix(%s, 1);\n    }\n", any_value(), any_value()
+  }
+  printf "  l5:;\n  }\n  return (long)real"
+  for (i = 0; i < values; i++)
+    if (pick(4))
+      printf " + v%d", i
+  print ";\n}"
+}
+
 BEGIN {
   split("signed char,unsigned char,short,int,unsigned,long,float", types, ",")
   print "#define OPAQUE __attribute__((noipa))\n#include \"favourites.h\""
@@ -51,6 +93,9 @@ BEGIN {
     print_switch("switch" n)
     print_copy("copy" n)
     print_fill("fill" n)
+    print_table("table" n)
+    print_rare_calls("rare" n)
+    calls = calls sprintf("    sum = (sum * 3 + table%d(turn)) * 3 + rare%d(turn);\n", n, n)
     calls = calls sprintf("    sum = ((sum * 3 + switch%d(turn)) * 3 + copy%d(turn)) * 3 + fill%d(turn);\n", n, n, n)
   }
   printf "%s", globals >"favourites.h"
