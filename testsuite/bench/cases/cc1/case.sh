@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2034
 ABOUT="GCC's C compiler, from 11.3 to 12.2"
-# The raised limits change GCC's early inlining in a few functions, which lose their counts.
-TUNED_FLAGS=(-Wno-error=coverage-mismatch)
+# A higher limit changes GCC's early inlining here, so that its profile would not fit.
+TUNED_FLAGS=(--param=large-function-growth=100)
 LAUNCHER=compile
 TRAINING=(regex d-demangle hashtab)
 TIMING=(deflate inflate trees)
