@@ -6,10 +6,8 @@ namespace csspgo {
 
 void set_up_code_generation(const options &chosen) {
   disable_techniques(chosen.disabled);
-  set_up_constant_tables();
   set_up_switch_peeling();
   set_up_count_repair();
-  set_up_unroll_limit();
   set_up_block_order();
   /* These answer to costs that were measured on no other processor. */
   if (target_is_x86) {

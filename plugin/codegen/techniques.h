@@ -10,12 +10,10 @@ namespace csspgo {
 void set_up_alignment();
 void set_up_block_order();
 void set_up_by_pieces();
-void set_up_constant_tables();
 void set_up_count_repair();
 void set_up_range_splitting();
 void set_up_store_forwarding();
 void set_up_switch_peeling();
-void set_up_unroll_limit();
 
 /* Leave these out too, from now on. */
 void disable_techniques(technique_set techniques);

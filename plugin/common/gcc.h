@@ -64,7 +64,6 @@
 #include <function-abi.h>
 #include <gimple-iterator.h>
 #include <gimple-fold.h>
-#include <gimple-walk.h>
 #include <gimplify.h>
 #include <gimplify-me.h>
 #include <internal-fn.h>

@@ -82,14 +82,12 @@ bool read_technique(const argument &arg, technique_set &techniques) {
   const bool is_known = arg.read_choice(named, {{"count-repair", TECHNIQUE_COUNT_REPAIR},
                                                 {"switch-peeling", TECHNIQUE_SWITCH_PEELING},
                                                 {"by-pieces", TECHNIQUE_BY_PIECES},
-                                                {"unroll-limit", TECHNIQUE_UNROLL_LIMIT},
                                                 {"store-forwarding", TECHNIQUE_STORE_FORWARDING},
                                                 {"ext-tsp", TECHNIQUE_EXT_TSP},
-                                                {"constant-tables", TECHNIQUE_CONSTANT_TABLES},
                                                 {"range-splitting", TECHNIQUE_RANGE_SPLITTING},
                                                 {"function-order", TECHNIQUE_FUNCTION_ORDER},
                                                 {"alignment", TECHNIQUE_ALIGNMENT},
-                                                {"all", UINT16_MAX}});
+                                                {"all", UINT8_MAX}});
   techniques |= named;
   return is_known;
 }

@@ -16,19 +16,17 @@ enum class context_use {
 };
 
 /* What `disable` can switch off. */
-enum technique : uint16_t {
+enum technique : uint8_t {
   TECHNIQUE_COUNT_REPAIR = 1 << 0,
   TECHNIQUE_SWITCH_PEELING = 1 << 1,
   TECHNIQUE_BY_PIECES = 1 << 2,
-  TECHNIQUE_UNROLL_LIMIT = 1 << 3,
-  TECHNIQUE_STORE_FORWARDING = 1 << 4,
-  TECHNIQUE_EXT_TSP = 1 << 5,
-  TECHNIQUE_CONSTANT_TABLES = 1 << 6,
-  TECHNIQUE_RANGE_SPLITTING = 1 << 7,
-  TECHNIQUE_FUNCTION_ORDER = 1 << 8,
-  TECHNIQUE_ALIGNMENT = 1 << 9,
+  TECHNIQUE_STORE_FORWARDING = 1 << 3,
+  TECHNIQUE_EXT_TSP = 1 << 4,
+  TECHNIQUE_RANGE_SPLITTING = 1 << 5,
+  TECHNIQUE_FUNCTION_ORDER = 1 << 6,
+  TECHNIQUE_ALIGNMENT = 1 << 7,
 };
-using technique_set = uint16_t;
+using technique_set = uint8_t;
 
 struct options {
   bool instrument = false;

@@ -55,7 +55,7 @@ body_notes notes_of(const cgraph_node *node) {
   body_notes notes = {};
   notes.source = core::profile_source(core::cursor_u8(&in));
   notes.is_new_copy = core::cursor_u8(&in);
-  notes.disabled = core::cursor_uleb(&in);
+  notes.disabled = core::cursor_u8(&in);
   get_numbers(in, notes.counts);
   get_numbers(in, notes.inlined_calls);
   return notes;
@@ -174,7 +174,7 @@ void leave_notes(cgraph_node *node, const body_notes &notes) {
   core::buffer_uleb(out, ++owners);
   core::buffer_u8(out, notes.source);
   core::buffer_u8(out, notes.is_new_copy);
-  core::buffer_uleb(out, notes.disabled);
+  core::buffer_u8(out, notes.disabled);
   put_numbers(out, notes.counts);
   put_numbers(out, notes.inlined_calls);
   DECL_ATTRIBUTES(node->decl) = tree_cons(

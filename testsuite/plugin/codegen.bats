@@ -92,15 +92,6 @@ END
   code_of without clear | grep -E 'rep|call|jmp'
 }
 
-@test "a loop that branches is unrolled only if the user asks" {
-  build_both unroll-limit
-  optimize app.prof app.c -funroll-loops -o asked
-  local limit=$((2 * $(code_of with find_either | wc -l)))
-  [ "$(code_of asked find_either | wc -l)" -gt "$limit" ]
-  # Later ones unroll only small loops unless asked.
-  [[ $("$GCC" -dumpversion) != 1[12]* ]] || [ "$(code_of without find_either | wc -l)" -gt "$limit" ]
-}
-
 @test "an arm that takes two runs in five stays in line" {
   needs_x86
   build_both ext-tsp
@@ -114,15 +105,6 @@ END
   run -1 grep ' & ' <(sed -n '/^;; Function both/,/^}/p' with-*.optimized)
   sed -n '/^;; Function both/,/^}/p' without-*.optimized | grep ' & '
   contains "$(code_of with both | grep -m1 cmp)" 0x3,
-}
-
-@test "a local table of constants is read in place, unless a sanitizer watches it" {
-  needs_x86
-  build_both constant-tables
-  run -1 grep rsp <(code_of with mask_of)
-  code_of without mask_of | grep rsp
-  optimize app.prof -fsanitize=address -c app.c
-  code_of app.o mask_of | grep -E 'r[sb]p'
 }
 
 @test "a rare call costs the hot path no saved registers" {

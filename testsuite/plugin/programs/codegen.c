@@ -52,14 +52,6 @@ OPAQUE void clear(char *block) {
   __builtin_memset(block, 0, 200);
 }
 
-OPAQUE int find_either(const char *text, int length, char one, char other) {
-  int found = 0;
-  for (int at = 0; at < length; at++)
-    if (text[at] == one || text[at] == other)
-      sink = ++found;
-  return found;
-}
-
 /* GCC moves the arm away, which costs it two jumps. */
 OPAQUE int sometimes(int turn) {
   if (turn % 5 < 2) {
@@ -71,11 +63,6 @@ OPAQUE int sometimes(int turn) {
   for (int i = 0; i < 8; i++)
     sink += turn;
   return turn;
-}
-
-OPAQUE int mask_of(unsigned length) {
-  const int masks[] = {0, 0x7f, 0x1f, 0x0f, 0x07, 0x03};
-  return masks[length];
 }
 
 OPAQUE long append(long *used, long first, long second, long third) {
@@ -95,7 +82,7 @@ OPAQUE void both(int usual, int rare) {
 
 int main(void) {
   static const int others[] = {70, 71, 72, 74, 75, 900, 900, 5000};
-  static char block[200], text[200] = {[150] = 'z'};
+  static char block[200];
   static struct value top, source;
   static long used;
   for (int turn = 0; turn < 80000; turn++) {
@@ -103,10 +90,8 @@ int main(void) {
     push(&top, &source, turn);
     clear(block);
     sometimes(turn);
-    sink += mask_of(turn % 6) + (append(&used, 2, turn, 7) & 1);
+    sink += append(&used, 2, turn, 7) & 1;
     both(turn % 100, turn % 100 ? 5 : turn % 7);
-    if (turn % 50 == 0)
-      note(find_either(text, 199, 'a', 'z'));
   }
   __builtin_printf("%d %d\n", top.tag, sink);
   return 0;

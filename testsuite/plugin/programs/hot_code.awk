@@ -1,4 +1,4 @@
-# Prints a program of hot switches, copies of structures, fills of memory, local tables and rare calls.
+# Prints a program of hot switches, copies of structures, fills of memory and rare calls.
 # Needs seed.
 
 function pick(choices) {
@@ -44,21 +44,6 @@ function print_fill(name) {
   printf "  return bytes[turn * 7 %% 400];\n}\n"
 }
 
-# Some of the tables are not constant after all.
-function print_table(name,    size, i, twist) {
-  size = 2 + pick(9)
-  printf "OPAQUE long %s(unsigned turn) {\n  long sum = 0;\n  for (int i = 0; i < 2 + turn %% 2; i++) {\n", name
-  printf "    %s table[%d] = {1", types[1 + pick(7)], size + pick(2) * 40
-  for (i = 1; i < size; i++)
-    printf ", %d", pick(100)
-  printf "};\n    sum += table[(turn + i) %% %d];\n", size
-  twist = pick(6)
-  if (twist < 4)
-    printf "    %stable[%s] = %s;\n", twist == 0 ? "if (turn % 5 == 0) " : "",
-      twist == 1 ? "turn % 2" : 1, twist == 2 ? "turn % 50" : 77
-  printf "    sum = sum * 3 + table[turn / 3 %% %d];\n  }\n  return sum;\n}\n", size
-}
-
 function any_value() {
   return "v" pick(values)
 }
@@ -93,9 +78,8 @@ BEGIN {
     print_switch("switch" n)
     print_copy("copy" n)
     print_fill("fill" n)
-    print_table("table" n)
     print_rare_calls("rare" n)
-    calls = calls sprintf("    sum = (sum * 3 + table%d(turn)) * 3 + rare%d(turn);\n", n, n)
+    calls = calls sprintf("    sum = sum * 3 + rare%d(turn);\n", n)
     calls = calls sprintf("    sum = ((sum * 3 + switch%d(turn)) * 3 + copy%d(turn)) * 3 + fill%d(turn);\n", n, n, n)
   }
   printf "%s", globals >"favourites.h"
