@@ -14,7 +14,6 @@ void set_up_code_generation(const options &chosen) {
     set_up_alignment();
     set_up_by_pieces();
     set_up_range_splitting();
-    set_up_store_forwarding();
   }
 }
 

@@ -12,7 +12,6 @@ void set_up_block_order();
 void set_up_by_pieces();
 void set_up_count_repair();
 void set_up_range_splitting();
-void set_up_store_forwarding();
 void set_up_switch_peeling();
 
 /* Leave these out too, from now on. */

@@ -82,7 +82,6 @@ bool read_technique(const argument &arg, technique_set &techniques) {
   const bool is_known = arg.read_choice(named, {{"count-repair", TECHNIQUE_COUNT_REPAIR},
                                                 {"switch-peeling", TECHNIQUE_SWITCH_PEELING},
                                                 {"by-pieces", TECHNIQUE_BY_PIECES},
-                                                {"store-forwarding", TECHNIQUE_STORE_FORWARDING},
                                                 {"ext-tsp", TECHNIQUE_EXT_TSP},
                                                 {"range-splitting", TECHNIQUE_RANGE_SPLITTING},
                                                 {"function-order", TECHNIQUE_FUNCTION_ORDER},

@@ -78,13 +78,6 @@ END
   [[ $(code_of without dispatch | grep -m1 cmp) != *0x49* ]]
 }
 
-@test "a copy of a structure loads the field that was just set on its own" {
-  needs_x86
-  build_both store-forwarding
-  code_of without push | grep -E 'mov(dqu|ups) +\(%rsi\)'
-  run -1 grep -E 'mov(dqu|ups|q)? +\(%rsi\),%(xmm|r[a-z0-9]+$)' <(code_of with push)
-}
-
 @test "a block of 200 bytes is cleared by plain stores" {
   needs_x86
   build_both by-pieces -mtune=haswell

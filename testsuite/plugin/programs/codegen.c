@@ -1,11 +1,6 @@
 /* A hot function for each technique of code generation. */
 #define OPAQUE __attribute__((noipa))
 
-struct value {
-  int tag, extra;
-  long payload;
-};
-
 volatile int sink;
 
 OPAQUE void note(int value) {
@@ -43,11 +38,6 @@ OPAQUE void dispatch(int operation) {
   }
 }
 
-OPAQUE void push(struct value *top, struct value *source, int tag) {
-  source->tag = tag;
-  *top = *source;
-}
-
 OPAQUE void clear(char *block) {
   __builtin_memset(block, 0, 200);
 }
@@ -83,16 +73,14 @@ OPAQUE void both(int usual, int rare) {
 int main(void) {
   static const int others[] = {70, 71, 72, 74, 75, 900, 900, 5000};
   static char block[200];
-  static struct value top, source;
   static long used;
   for (int turn = 0; turn < 80000; turn++) {
     dispatch(turn % 10 ? 73 : others[turn / 10 % 8]);
-    push(&top, &source, turn);
     clear(block);
     sometimes(turn);
     sink += append(&used, 2, turn, 7) & 1;
     both(turn % 100, turn % 100 ? 5 : turn % 7);
   }
-  __builtin_printf("%d %d\n", top.tag, sink);
+  __builtin_printf("%d\n", sink);
   return 0;
 }

@@ -1,5 +1,4 @@
-# Prints a program of hot switches, copies of structures, fills of memory and rare calls.
-# Needs seed.
+# Prints a program of hot switches, fills of memory and rare calls.  Needs seed.
 
 function pick(choices) {
   return (seed = seed * 69621 % 2147483647) % choices
@@ -19,22 +18,6 @@ function print_switch(name,    type, cases, i, value, low, favourite) {
   }
   printf "  default: turn++;\n  }\n  return turn;\n}\n"
   globals = globals sprintf("%s favourite_%s = %d;\n", type, name, favourite)
-}
-
-function print_copy(name,    fields, i, sum) {
-  printf "struct %s {", name
-  for (fields = 2 + pick(5); i++ < fields; sum = sum " * 31 + (long)s->f" i ")")
-    printf " %s f%d;", types[1 + pick(7)], i
-  printf " }%s;\n", pick(4) ? "" : " __attribute__((packed))"
-  printf "OPAQUE long sum_%s(const struct %s *s) { return %s0UL%s; }\n", name, name,
-    substr("(((((((", 1, fields), sum
-  printf "OPAQUE long take_%s(struct %s s) { struct %s t = s; return sum_%s(&t); }\n", name, name, name, name
-  printf "OPAQUE long %s(unsigned turn) {\n  static struct %s a, b;\n", name, name
-  printf "  struct %s *volatile hidden = &a, *s = hidden;\n", name
-  for (i = 1; i <= fields; i++)
-    if (pick(4))
-      printf "  %ss->f%d = turn %% 101 - %d.0 * (s->f%d < 0);\n", pick(3) ? "" : "if (turn % 3) ", i, i, i
-  printf "  b = *s;\n  return take_%s(*s) ^ 3UL * sum_%s(&b);\n}\n", name, name
 }
 
 function print_fill(name) {
@@ -71,16 +54,15 @@ function print_rare_calls(name,    i, label) {
 }
 
 BEGIN {
-  split("signed char,unsigned char,short,int,unsigned,long,float", types, ",")
+  split("signed char,unsigned char,short,int,unsigned,long", types, ",")
   print "#define OPAQUE __attribute__((noipa))\n#include \"favourites.h\""
   print "OPAQUE unsigned mix(unsigned value, int salt) { return value * 5 + salt; }"
   for (n = 0; n < 12; n++) {
     print_switch("switch" n)
-    print_copy("copy" n)
     print_fill("fill" n)
     print_rare_calls("rare" n)
     calls = calls sprintf("    sum = sum * 3 + rare%d(turn);\n", n)
-    calls = calls sprintf("    sum = ((sum * 3 + switch%d(turn)) * 3 + copy%d(turn)) * 3 + fill%d(turn);\n", n, n, n)
+    calls = calls sprintf("    sum = (sum * 3 + switch%d(turn)) * 3 + fill%d(turn);\n", n, n)
   }
   printf "%s", globals >"favourites.h"
   print "int main(void) {\n  unsigned long sum = 0;\n  for (unsigned turn = 0; turn < 5000; turn++) {"
