@@ -13,7 +13,7 @@ constexpr double min_jumps_per_fallthrough = 4; /* That one runs the padding. */
 
 /* For the current function: the most bytes to skip. */
 int before_entry;
-std::unordered_map<const rtx_insn *, int> before_label;
+std::unordered_map<int, int> before_label; /* By uid. */
 std::unordered_map<const rtx_insn *, rtx_insn *> label_after;
 
 /* From FIRST up to where most runs have jumped away. */
@@ -56,7 +56,7 @@ unsigned choose_padding(function *fun) {
     if (const int skip = max_skip_before(bb); bb->prev_bb->index == ENTRY_BLOCK)
       before_entry = skip;
     else if (skip && LABEL_P(BB_HEAD(bb)))
-      before_label[BB_HEAD(bb)] = skip;
+      before_label[INSN_UID(BB_HEAD(bb))] = skip;
   return 0;
 }
 
@@ -68,13 +68,19 @@ void output_padding(FILE *out, const align_flags &own, int max_skip) {
   fprintf(out, "\t.p2align %d,,%d\n", line_log, max_skip);
 }
 
+/* What GCC tells debuggers and unwinders about INSN would come only after the padding. */
+bool may_pad_after(rtx_insn *insn) {
+  return JUMP_P(insn) || (!CALL_P(insn) && !RTX_FRAME_RELATED_P(insn) &&
+                          !find_reg_note(insn, REG_ARGS_SIZE, NULL_RTX));
+}
+
 unsigned place_padding(function *fun) {
   label_after.clear();
-  const rtx_insn *previous = nullptr;
+  rtx_insn *previous = nullptr;
   for (rtx_insn *insn = get_insns(); insn && !before_label.empty(); insn = NEXT_INSN(insn))
     if (active_insn_p(insn))
       previous = insn;
-    else if (before_label.count(insn))
+    else if (before_label.count(INSN_UID(insn)) && previous && may_pad_after(previous))
       label_after[previous] = insn;
   if (before_entry > align_functions.levels[0].maxskip) {
     switch_to_section(function_section(fun->decl));
@@ -92,7 +98,7 @@ void set_up_alignment() {
       by_target(out, insn, operands, count);
     if (const auto found = label_after.find(insn);
         cfun && !cfun->is_thunk && found != label_after.end())
-      output_padding(out, label_to_alignment(found->second), before_label[found->second]);
+      output_padding(out, label_to_alignment(found->second), before_label[INSN_UID(found->second)]);
   };
   /* The first still has the counts, and the second has the final instructions. */
   add_function_pass(RTL_PASS, "csspgo_align", {PASS_POS_INSERT_AFTER, "alignments"},
