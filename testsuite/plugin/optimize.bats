@@ -54,7 +54,7 @@ int main(void) { for (int i = 0; i < 50000; i++) light(i), middling(i); }
 END
   train app.prof ranks.c
   for flag in "$ARG-contexts=on" "$ARG-contexts=early" -flto; do
-    optimize app.prof "$flag" ranks.c -o app
+    optimize app.prof "$flag" "$ARG-disable=function-order" ranks.c -o app
     equals "$(nm -nj app | grep -xE 'light|middling|kernel' | xargs)" "light middling"
   done
 }
