@@ -154,7 +154,7 @@ END
   done
   equals "$with" 1111
   is_recent_gcc || contains "$without" 2
-  run -1 grep 'p2align 6' <(optimize app.prof app.c -fno-align-loops -S -o -)
+  run -1 grep 'p2align 6,,' <(optimize app.prof app.c -fno-align-loops -S -o -)
 }
 
 @test "at the link a function follows its main caller" {
