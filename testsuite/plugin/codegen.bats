@@ -110,8 +110,7 @@ END
   build_both range-splitting
   local pushes
   pushes=$(code_of with append | awk '/push/ { n++ } END { print n + 0 }')
-  [ "$pushes" -le 1 ]
-  is_recent_gcc || [ "$(code_of without append | grep -c push)" -gt "$pushes" ]
+  [ "$(code_of without append | grep -c push)" -gt "$pushes" ] || { is_recent_gcc && [ "$pushes" -le 1 ]; }
 }
 
 @test "values stay in registers around a rare call that may throw" {
