@@ -1,16 +1,13 @@
 /* GCC's register allocator splits live ranges only at loops, and takes a call-saved register to be
    free.  So a value that lives across a rare call is spilled in the hot code too, or costs each
-   entry a push and a pop.  Here the rare code around such calls gets a pseudo register of its own.
- */
+   entry a push and a pop.  Here the rare code around such calls gets a pseudo of its own. */
 #include "plugin/codegen/live_ranges.h"
 #include "plugin/codegen/techniques.h"
 
 namespace csspgo {
 namespace {
 
-/* A pseudo must be used this much more often than it crosses calls, and half that than it is
- * copied.
- */
+/* The least uses of a pseudo for each call that it crosses.  A copy counts as half a call. */
 constexpr double min_uses_per_call = 16;
 
 /* The pseudos of one function that get no register. */
@@ -189,9 +186,7 @@ private:
     return most;
   }
 
-  /* The call-saved ones that the prologue need not save if the rare code keeps its values in
-   * memory.
-   */
+  /* How many call-saved ones fall free if the rare code keeps its values in memory. */
   int registers_spared() const {
     int all = 0, needed = hot_pressure() - count_integer_registers(false);
     for (const std::vector<unsigned> &live : crossings.integers_by_call) {

@@ -29,7 +29,7 @@ struct linked_function {
 
 class linked_functions {
 public:
-  /* Chooses the bodies, points all calls at them, and decodes those that the plan needs.  REBASED
+  /* Chooses the bodies, points all calls at them, and keeps those that the plan needs.  REBASED
      loses the functions that it does not need.  Nothing is left that points into UNITS. */
   bool read(const linked_units &units, core::program &program, core::profile *rebased,
             GError **error);
